@@ -1,0 +1,14 @@
+// All of gort's core.
+#pragma once
+
+#include <gort/chan.hpp>
+#include <gort/clock.hpp>
+#include <gort/error.hpp>
+#include <gort/go.hpp>
+#include <gort/procs.hpp>
+#include <gort/run.hpp>
+#include <gort/select.hpp>
+#include <gort/selector.hpp>
+#include <gort/sleep.hpp>
+#include <gort/timer.hpp>
+#include <gort/wait_group.hpp>

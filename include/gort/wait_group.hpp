@@ -1,0 +1,55 @@
+// Waiting for a number of things to finish.
+//
+//     gort::wait_group group;
+//     for (auto& job : jobs) group.go([&job] { job.run(); });
+//     group.wait();
+//
+// What happened before each done() is visible after wait(). The group may be destroyed as soon as
+// wait() returns.
+#pragma once
+
+#include <gort/detail/wait_list.hpp>
+#include <gort/go.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <source_location>
+#include <utility>
+
+namespace gort {
+
+class wait_group {
+public:
+    constexpr wait_group() noexcept = default;
+    wait_group(const wait_group&) = delete;
+    wait_group& operator=(const wait_group&) = delete;
+    /// Waits.
+    ~wait_group();
+
+    /// Like gort::go, and counts the goroutine until it has ended and its captures are destroyed.
+    template <class... Args>
+    void go(detail::callable_with<Args...> function, Args&&... arguments) {
+        function.start(nullptr, this, std::forward<Args>(arguments)...);
+    }
+
+    template <class... Args>
+    void go(const go_options& options, detail::callable_with<Args...> function,
+            Args&&... arguments) {
+        function.start(&options, this, std::forward<Args>(arguments)...);
+    }
+
+    /// Throws std::logic_error, and changes nothing, if the count would fall below zero.
+    void add(std::ptrdiff_t count = 1);
+    void done() { add(-1); }
+
+    /// Returns once the count is zero. The group can then be used again.
+    void wait(std::source_location site = std::source_location::current());
+
+private:
+    std::atomic<std::int64_t> state_{0}; // twice the count, plus one while anyone waits
+    detail::short_lock lock_;
+    detail::wait_list waiters_;
+};
+
+} // namespace gort
