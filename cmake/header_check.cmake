@@ -1,0 +1,11 @@
+# The target gort-header-check compiles each public header alone, to catch a missing include.
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS
+    RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.hpp)
+
+add_library(gort-header-check OBJECT EXCLUDE_FROM_ALL)
+target_link_libraries(gort-header-check PRIVATE gort::gort)
+foreach(header IN LISTS public_headers)
+    set(source ${PROJECT_BINARY_DIR}/header_check/${header}.cpp)
+    file(CONFIGURE OUTPUT ${source} CONTENT "#include <${header}>\n")
+    target_sources(gort-header-check PRIVATE ${source})
+endforeach()

@@ -1,0 +1,1 @@
+# One directory for each example; each builds to examples/NAME.
