@@ -1,0 +1,56 @@
+// The search, as goroutines joined by channels:
+//
+//     walk --> keep_shared_sizes --> hash_files (one for each processor) --> hashed
+//       |                                |
+//       +--------------------------------+---------------------------------> problems
+//
+// The buffers are bounded, so a fast walk waits for slow hashing.
+#pragma once
+
+#include "hasher.hpp"
+
+#include <gort/chan.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include <sys/types.h>
+
+namespace samefiles {
+
+struct file {
+    std::string path;
+    std::uint64_t size = 0;
+    std::pair<dev_t, ino_t> inode; // hard links share it
+};
+
+struct hashed_file {
+    file source;
+    digest sum;
+};
+
+struct problem {
+    std::string path;
+    std::error_code error;
+};
+
+struct counters {
+    std::atomic<std::uint64_t> files_found = 0;
+    std::atomic<std::uint64_t> bytes_to_hash = 0;
+    std::atomic<std::uint64_t> bytes_hashed = 0;
+};
+
+struct search {
+    gort::recv_chan<hashed_file> hashed; // closed when the search is over
+    gort::recv_chan<problem> problems;   // unbuffered, so none is left once `hashed` is closed
+    std::shared_ptr<const counters> progress;
+};
+
+/// Starts hashing the regular files under `root` that have the same size as another.
+search start_search(const std::string& root);
+
+} // namespace samefiles
