@@ -1,2 +1,13 @@
 add_executable(gort-bench gort/main.cpp gort/channels.cpp gort/scheduler.cpp)
 target_link_libraries(gort-bench PRIVATE gort::gort)
+
+if(GORT_BUILD_TESTS)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS checksums.tsv)
+    file(STRINGS checksums.tsv workloads REGEX "\t[0-9]+$")
+    list(TRANSFORM workloads REPLACE "\t.*" "")
+    foreach(workload IN LISTS workloads ITEMS list)
+        add_test(NAME bench.${workload}
+            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check $<TARGET_FILE:gort-bench> ${workload})
+        set_tests_properties(bench.${workload} PROPERTIES TIMEOUT 60)
+    endforeach()
+endif()
