@@ -1,0 +1,52 @@
+# A thin front to the CMake presets. Each target installs the Debian packages that it lacks.
+#
+#   make          build everything into build/release
+#   make test     build, then run the tests (PRESET=clang-lto or debug for another build)
+#   make demo     find the duplicate files under DIR
+#   make bench    compare with Go (ROWS="spawn ring" RUNS=5 SCALE=1 PROCS="1 2")
+#   make lint     check formatting, clang-tidy, the scripts, and that each header stands alone
+#   make format   reformat the sources
+
+PRESET = release
+DIR = /usr/share
+export DIR
+export CTEST_PARALLEL_LEVEL ?= $(shell nproc)
+
+.PHONY: all test demo bench lint format clean
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages library examples tests $(if $(filter clang%,$(PRESET)),clang)
+	cmake --preset $(PRESET)
+	cmake --build --preset $(PRESET)
+
+test: all
+	ctest --preset $(PRESET)
+
+# Only the result goes to standard output. Status 1 just says that something was unreadable.
+demo:
+	@scripts/install-packages library examples
+	@cmake --preset release -DGORT_BUILD_TESTS=OFF >&2
+	@cmake --build --preset release --target samefiles >&2
+	@build/release/examples/samefiles -- "$$DIR" || [ $$? -eq 1 ]
+
+bench:
+	@scripts/install-packages library
+	@scripts/build-yardstick build
+	@cmake --preset release -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_EXAMPLES=OFF >&2
+	@cmake --build --preset release --target gort-bench >&2
+	@bench/compare build/yardstick build/release/bench/gort-bench
+
+lint:
+	@scripts/install-packages library examples tests clang lint
+	scripts/format --check
+	cmake --preset clang-lto
+	cmake --build --preset clang-lto --target gort-header-check
+	scripts/lint build/clang-lto
+
+format:
+	@scripts/install-packages format
+	scripts/format
+
+clean:
+	rm -rf build

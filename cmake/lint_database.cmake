@@ -1,0 +1,21 @@
+# Writes to OUTPUT the compile commands of BUILD_DIR, one for each source that is not generated.
+cmake_minimum_required(VERSION 3.25)
+
+file(READ ${BUILD_DIR}/compile_commands.json commands)
+string(JSON count LENGTH "${commands}")
+math(EXPR last "${count} - 1")
+
+set(seen "")
+set(kept "")
+set(separator "")
+foreach(index RANGE ${last})
+    string(JSON entry GET "${commands}" ${index})
+    string(JSON source GET "${entry}" file)
+    cmake_path(IS_PREFIX BUILD_DIR "${source}" generated)
+    if(NOT generated AND NOT source IN_LIST seen)
+        list(APPEND seen "${source}")
+        string(APPEND kept "${separator}${entry}")
+        set(separator ",\n")
+    endif()
+endforeach()
+file(WRITE ${OUTPUT} "[${kept}]\n")
