@@ -40,9 +40,9 @@ bench:
 lint:
 	@scripts/install-packages library examples tests clang lint
 	scripts/format --check
-	cmake --preset clang-lto
-	cmake --build --preset clang-lto --target gort-header-check
-	scripts/lint build/clang-lto
+	cmake --preset lint
+	cmake --build build/lint --target gort-header-check
+	scripts/lint build/lint
 
 format:
 	@scripts/install-packages format
