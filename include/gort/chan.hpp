@@ -191,8 +191,8 @@ private:
 
     // T is checked here, not in the class, so that a type can hold a channel of itself.
     static detail::channel_ref make(std::size_t capacity) {
-        constexpr bool movable = std::is_object_v<T> && !std::is_const_v<T> &&
-                                 std::is_move_constructible_v<T>;
+        constexpr bool movable =
+            std::is_object_v<T> && !std::is_const_v<T> && std::is_move_constructible_v<T>;
         static_assert(movable, "a channel's element must be a movable, non-const object type");
         return detail::channel_ref(detail::make_channel(detail::element_type_of<T>, capacity));
     }

@@ -29,7 +29,8 @@ public:
         using given = decltype(length);
         using wide = std::chrono::duration<long double, clock::period>;
         if (!(length > given::zero())) return;
-        if constexpr (std::is_integral_v<Rep> && std::ratio_divide<Period, clock::period>::den == 1) {
+        if constexpr (std::is_integral_v<Rep> &&
+                      std::ratio_divide<Period, clock::period>::den == 1) {
             constexpr auto scale = std::ratio_divide<Period, clock::period>::num;
             clock::rep ticks = 0;
             const bool overflows = __builtin_mul_overflow(length.count(), scale, &ticks);
@@ -37,7 +38,8 @@ public:
         } else {
             const wide exact = length;
             const bool overflows = exact >= wide(clock::duration::max());
-            length_ = overflows ? clock::duration::max() : std::chrono::ceil<clock::duration>(exact);
+            length_ =
+                overflows ? clock::duration::max() : std::chrono::ceil<clock::duration>(exact);
         }
     }
 

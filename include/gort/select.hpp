@@ -45,9 +45,9 @@ template <class T, direction D>
                                                     site);
 }
 
-/// Ready when the value can be sent. An rvalue T is moved from only if this case wins; anything else
-/// is copied or converted first. If the channel is closed the case is ready, and throws closed_error
-/// if it wins.
+/// Ready when the value can be sent. An rvalue T is moved from only if this case wins; anything
+/// else is copied or converted first. If the channel is closed the case is ready, and throws
+/// closed_error if it wins.
 template <class T, direction D, class Value = T, class Handler = detail::no_handler>
     requires channel_can_send<D>
 [[nodiscard]] auto on_send(const basic_chan<T, D>& channel, Value&& value, Handler handler = {},
@@ -106,13 +106,15 @@ Result finish_winner(selected winner, First& first, Rest&... rest) {
 template <class First, class... Rest>
 decltype(auto) select_in(case_order order, First& first, Rest&... rest) {
     constexpr std::size_t count = 1 + sizeof...(Rest);
-    constexpr int defaults = (int{First::kind == case_kind::otherwise} + ... +
-                              int{Rest::kind == case_kind::otherwise});
+    constexpr int defaults =
+        (int{First::kind == case_kind::otherwise} + ... + int{Rest::kind == case_kind::otherwise});
     static_assert(defaults <= 1, "a select takes at most one otherwise()");
 
     const std::array<raw_case, count> cases{first.describe(), rest.describe()...};
     std::array<case_scratch, count> scratch;
-    const selected winner = select_among(cases.data(), scratch.data(), count, order, first.site);
+    const selected winner =
+        select_among(cases.data(), scratch.data(), count, order,
+                     defaults == 0 ? patience::wait : patience::no_wait, first.site);
 
     if constexpr (!(First::has_handler || ... || Rest::has_handler)) {
         finish_winner<void>(winner, first, rest...);
@@ -122,8 +124,8 @@ decltype(auto) select_in(case_order order, First& first, Rest&... rest) {
     } else {
         using common = std::common_type<handler_result<First>, handler_result<Rest>...>;
         static_assert(
-            requires { typename common::type; },
-            "the handlers of a select must return a common type; a case with no handler returns void");
+            requires { typename common::type; }, "the handlers of a select must return a common "
+                                                 "type; a case with no handler returns void");
         return finish_winner<typename common::type>(winner, first, rest...);
     }
 }

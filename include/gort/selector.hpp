@@ -65,8 +65,11 @@ private:
     struct entry_of final : entry {
         explicit entry_of(Case&& given) : one(std::move(given)) {}
         detail::raw_case describe() noexcept override {
-            if constexpr (Case::kind == detail::case_kind::recv) one.rearm();
-            return one.describe();
+            if constexpr (Case::kind == detail::case_kind::recv) {
+                return one.describe_for_reuse();
+            } else {
+                return one.describe();
+            }
         }
         void finish(detail::transfer status) override { static_cast<void>(one.finish(status)); }
 

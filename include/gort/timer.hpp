@@ -5,8 +5,8 @@
 //
 // Both are cheap shared handles. Their channels report size and capacity 0, are never closed, and
 // deliver the time at which the value was due. After stop() or reset() returns, no value of the
-// earlier setting can be received. One that nobody waits on costs no wake-ups, and is freed with its
-// last handle or channel, so it need not be stopped.
+// earlier setting can be received. One that nobody waits on costs no wake-ups, and is freed with
+// its last handle or channel, so it need not be stopped.
 #pragma once
 
 #include <gort/chan.hpp>

@@ -19,6 +19,10 @@
 
 namespace gort {
 
+namespace detail {
+struct wait_group_access;
+}
+
 class wait_group {
 public:
     constexpr wait_group() noexcept = default;
@@ -47,6 +51,8 @@ public:
     void wait(std::source_location site = std::source_location::current());
 
 private:
+    friend detail::wait_group_access;
+
     std::atomic<std::int64_t> state_{0}; // twice the count, plus one while anyone waits
     detail::short_lock lock_;
     detail::wait_list waiters_;

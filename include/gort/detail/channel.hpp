@@ -70,7 +70,7 @@ inline constexpr element_kind kind_of = !std::is_trivially_copyable_v<T>     ? e
 
 template <class T>
 inline constexpr element_type element_type_of{
-    kind_of<T>, kind_of<T> == element_kind::word && std::is_empty_v<T> ? 0 : sizeof(T), alignof(T),
+    kind_of<T>, kind_of<T> == element_kind::word&& std::is_empty_v<T> ? 0 : sizeof(T), alignof(T),
     [](void* sink, void* source) { ::new (sink) T(std::move(*static_cast<T*>(source))); },
     [](void* element) noexcept { std::destroy_at(static_cast<T*>(element)); }};
 
@@ -114,7 +114,8 @@ private:
 };
 
 template <class T>
-void put_into(std::optional<T>& holder, T&& value) { // NOLINT(*-missing-std-forward): T is not deduced
+void put_into(std::optional<T>& holder,
+              T&& value) { // NOLINT(*-missing-std-forward): T is not deduced
     holder.emplace(std::move(value));
 }
 

@@ -33,7 +33,9 @@ struct raw_case {
 struct case_scratch {
     wait_link link;
     wait_list* queue;
+    // Lists that are as long as the cases at most, but in orders of their own.
     channel* lock_order;
+    std::uint32_t ready_case;
 };
 
 enum class case_order : std::uint8_t { random, written };
@@ -43,8 +45,9 @@ struct selected {
     transfer status; // done or closed
 };
 
+/// `mode` is no_wait if there is a default case.
 selected select_among(const raw_case* cases, case_scratch* scratch, std::size_t count,
-                      case_order order, std::source_location site);
+                      case_order order, patience mode, std::source_location site);
 
 struct no_handler {
     void operator()() const noexcept {}
@@ -66,12 +69,22 @@ struct recv_case : case_base<case_kind::recv, Handler> {
     recv_case(channel* from, std::optional<T>* into, Handler on_win, std::source_location where)
         : recv_case::case_base{std::move(on_win), where}, source(from), slot(into) {}
 
-    raw_case describe() noexcept {
-        landing = slot != nullptr && !*slot ? slot : &value;
-        return {case_kind::recv, source, arrival.sink(*landing), {.put = &arrival.put}};
+    raw_case describe() noexcept { return land_in(slot != nullptr && !*slot ? *slot : value); }
+    /// Holds for any number of waits, whatever the slot holds before each.
+    raw_case describe_for_reuse() noexcept { return land_in(value); }
+
+    raw_case land_in(std::optional<T>& empty) noexcept {
+        landing = &empty;
+        return {case_kind::recv, source, arrival.sink(empty), {.put = &arrival.put}};
     }
 
     decltype(auto) finish(transfer status) {
+        // Empties `value` here, since the next receive would destroy it while the channel is busy.
+        struct emptier {
+            std::optional<T>& held;
+            ~emptier() { held.reset(); }
+        } const afterwards{value};
+
         if (status == transfer::done) arrival.finish(*landing);
         if (slot != nullptr && landing != slot) {
             slot->reset();
@@ -83,9 +96,6 @@ struct recv_case : case_base<case_kind::recv, Handler> {
             return std::invoke(this->handler);
         }
     }
-
-    /// Makes the case usable again after it has won.
-    void rearm() noexcept { value.reset(); }
 
     channel* source;
     std::optional<T>* slot; // the caller's, or null

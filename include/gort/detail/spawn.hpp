@@ -35,8 +35,9 @@ struct prepared_goroutine {
 /// Reserves a goroutine, which must then be launched or discarded. `options` may be null.
 prepared_goroutine prepare_goroutine(const closure_type& type, const go_options* options,
                                      std::source_location site);
-/// `group`, if any, counts the goroutine until its closure and its locals have been destroyed.
-void launch_goroutine(goroutine* record, wait_group* group);
+void launch_goroutine(goroutine* record) noexcept;
+/// `group` counts the goroutine until it has ended.
+void launch_goroutine(goroutine* record, wait_group& group) noexcept;
 void discard_goroutine(goroutine* record) noexcept;
 
 template <class F, class... Args>
@@ -97,7 +98,11 @@ private:
             discard_goroutine(prepared.record);
             throw;
         }
-        launch_goroutine(prepared.record, group);
+        if (group != nullptr) {
+            launch_goroutine(prepared.record, *group);
+        } else {
+            launch_goroutine(prepared.record);
+        }
     }
 
     const void* function_ = nullptr;

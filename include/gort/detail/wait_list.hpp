@@ -16,7 +16,8 @@ public:
         return !held_.exchange(true, std::memory_order_acquire);
     }
     void lock() noexcept {
-        if (!try_lock()) [[unlikely]] lock_contended();
+        if (!try_lock()) [[unlikely]]
+            lock_contended();
     }
     /// One store: the next holder may destroy the lock while this thread is still returning.
     void unlock() noexcept { held_.store(false, std::memory_order_release); }
@@ -45,7 +46,7 @@ struct wait_link {
 
 /// Waiters, oldest first, as a ring. Guarded by its object's short_lock.
 struct wait_list {
-    wait_link* oldest = nullptr;
+    std::atomic<wait_link*> oldest{nullptr};
 };
 
 } // namespace gort::detail

@@ -1,0 +1,37 @@
+#include "base/event.hpp"
+
+#include "base/system.hpp"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+namespace gort::detail {
+
+// The event may be gone by now. The kernel only hashes the address, and whoever waits there next
+// must allow for spurious wake-ups anyway.
+void event::wake_sleeper() noexcept {
+    system_call(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
+}
+
+bool event::wait_until(nanos deadline) noexcept {
+    std::uint32_t seen = clear;
+    if (state_.compare_exchange_strong(seen, asleep, std::memory_order_relaxed)) {
+        const timespec limit = to_timespec(deadline < 0 ? 0 : deadline);
+        while (state_.load(std::memory_order_relaxed) == asleep &&
+               system_call(SYS_futex, &state_, FUTEX_WAIT_BITSET_PRIVATE, asleep,
+                           deadline == never ? nullptr : &limit, nullptr,
+                           FUTEX_BITSET_MATCH_ANY) != -ETIMEDOUT) {
+        }
+    }
+    return state_.exchange(clear, std::memory_order_acquire) == signalled;
+}
+
+bool event::spin_until(nanos deadline) const noexcept {
+    while (state_.load(std::memory_order_relaxed) != signalled) {
+        if (real_now() >= deadline) return false;
+        cpu_relax();
+    }
+    return true;
+}
+
+} // namespace gort::detail

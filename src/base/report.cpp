@@ -1,0 +1,60 @@
+#include "base/report.hpp"
+
+#include "base/system.hpp"
+
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+namespace gort::detail {
+namespace {
+
+[[gnu::format(printf, 2, 0)]] void write_line(std::string_view prefix, const char* format,
+                                              va_list arguments) noexcept {
+    std::array<char, 1024> line;
+    std::size_t length = prefix.copy(line.data(), prefix.size());
+    const std::size_t room = line.size() - length;
+    const int wanted = std::vsnprintf(line.data() + length, room, format, arguments);
+    length += std::min(static_cast<std::size_t>(std::max(wanted, 0)), room - 1);
+    line[length++] = '\n';
+    system_call(SYS_write, STDERR_FILENO, line.data(), length);
+}
+
+} // namespace
+
+void report(const char* format, ...) noexcept {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line("gort: ", format, arguments);
+    va_end(arguments);
+}
+
+void fatal(const char* format, ...) noexcept {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line("gort: fatal: ", format, arguments);
+    va_end(arguments);
+    std::abort();
+}
+
+const char* error_text(int error) noexcept {
+    const char* text = strerrordesc_np(error);
+    return text != nullptr ? text : "unknown error";
+}
+
+limit_text::limit_text(int resource) noexcept {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+        *std::to_chars(text_, text_ + sizeof text_ - 1, limit.rlim_cur).ptr = '\0';
+    }
+}
+
+} // namespace gort::detail

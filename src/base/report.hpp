@@ -1,0 +1,24 @@
+// Messages to standard error. They take no lock and allocate nothing, so that they work in signal
+// handlers and when memory has run out.
+#pragma once
+
+namespace gort::detail {
+
+[[gnu::format(printf, 1, 2)]] void report(const char* format, ...) noexcept;
+
+/// Reports, and aborts.
+[[noreturn, gnu::format(printf, 1, 2)]] void fatal(const char* format, ...) noexcept;
+
+const char* error_text(int error) noexcept;
+
+/// A soft resource limit, as text.
+class limit_text {
+public:
+    explicit limit_text(int resource) noexcept;
+    [[nodiscard]] const char* c_str() const noexcept { return text_; }
+
+private:
+    char text_[24] = "unlimited"; // NOLINT(modernize-avoid-c-arrays)
+};
+
+} // namespace gort::detail

@@ -1,0 +1,55 @@
+#include "base/system.hpp"
+
+#include <gort/detail/wait_list.hpp>
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+
+namespace gort::detail {
+
+[[gnu::noinline]] int* errno_location() noexcept {
+    int* (*locate)() = &__errno_location;
+    asm volatile("" : "+r"(locate)); // hides that the function is const, from LTO too
+    return locate();
+}
+
+void backoff::pause() noexcept {
+    constexpr unsigned spin_rounds = 24;
+    constexpr unsigned yield_rounds = spin_rounds + 8;
+    const unsigned round = rounds_++;
+    if (round < spin_rounds) {
+        for (unsigned i = 0; i < 1U << std::min(round, 4U); ++i) cpu_relax();
+    } else if (round < yield_rounds) {
+        system_call(SYS_sched_yield);
+    } else {
+        const timespec nap = to_timespec(20 * microsecond);
+        system_call(SYS_nanosleep, &nap, nullptr);
+    }
+}
+
+void short_lock::lock_contended() noexcept {
+    backoff waiting;
+    do {
+        waiting.pause();
+    } while (held_.load(std::memory_order_relaxed) || !try_lock());
+}
+
+std::string_view read_small_file(const char* path, std::span<char> buffer) noexcept {
+    const long file = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return {};
+    const long length = system_call(SYS_read, file, buffer.data(), buffer.size());
+    system_call(SYS_close, file);
+    return {buffer.data(), static_cast<std::size_t>(std::max(length, 0L))};
+}
+
+int usable_cores() noexcept {
+    std::array<cpu_set_t, 8> mask{}; // 8,192 cores, the most that Linux supports
+    system_call(SYS_sched_getaffinity, 0, sizeof mask, mask.data());
+    return std::max(1, CPU_COUNT_S(sizeof mask, mask.data()));
+}
+
+} // namespace gort::detail

@@ -1,0 +1,54 @@
+// Small services of the machine and the kernel.
+#pragma once
+
+#include "base/nanos.hpp"
+
+#include <gort/detail/errno.hpp>
+
+#include <unistd.h>
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace gort::detail {
+
+inline constexpr std::size_t cache_line = 64;
+
+/// Returns the result, or the negated error. It leaves errno, which belongs to the goroutine,
+/// alone, and bypasses the sanitizers' interceptors, which would take gort's calls for the
+/// program's.
+template <class... Args>
+long system_call(long number, Args... arguments) noexcept {
+    const int saved = errno;
+    const long result = ::syscall(number, arguments...);
+    const long outcome = result == -1 ? -errno : result;
+    errno = saved;
+    return outcome;
+}
+
+inline void cpu_relax() noexcept {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    asm volatile("isb" ::: "memory");
+#endif
+}
+
+/// Waits for another thread to finish a few instructions: spins, and sleeps if that thread seems to
+/// have been descheduled.
+class backoff {
+public:
+    void pause() noexcept;
+
+private:
+    unsigned rounds_ = 0;
+};
+
+/// The start of a file, or nothing if it cannot be read. Does not allocate.
+std::string_view read_small_file(const char* path, std::span<char> buffer) noexcept;
+
+/// The cores that the calling thread may run on.
+int usable_cores() noexcept;
+
+} // namespace gort::detail

@@ -1,0 +1,51 @@
+#include "base/threads.hpp"
+
+#include "base/report.hpp"
+
+#include <sys/resource.h>
+
+#include <array>
+#include <cstdio>
+#include <string>
+#include <system_error>
+
+namespace gort::detail {
+namespace {
+
+std::array<char, 256> describe_limits() noexcept {
+    std::array<char, 256> text;
+    static_cast<void>(
+        std::snprintf(text.data(), text.size(),
+                      "cannot create a thread; the limits are: threads (RLIMIT_NPROC, "
+                      "ulimit -u) %s, address space (RLIMIT_AS, ulimit -v) %s, and "
+                      "the cgroup's pids.max",
+                      limit_text(RLIMIT_NPROC).c_str(), limit_text(RLIMIT_AS).c_str()));
+    return text;
+}
+
+} // namespace
+
+int start_thread(pthread_t& thread, const char* name, const sigset_t* mask, void* (*body)(void*),
+                 void* argument) noexcept {
+    // A thread inherits its creator's mask.
+    sigset_t all;
+    sigset_t own;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, mask != nullptr ? mask : &all, &own);
+    const int error = pthread_create(&thread, nullptr, body, argument);
+    pthread_sigmask(SIG_SETMASK, &own, nullptr);
+    if (error == 0) pthread_setname_np(thread, name);
+    return error;
+}
+
+void throw_no_thread(int error) {
+    throw std::system_error(error, std::system_category(),
+                            std::string("gort: ") + describe_limits().data());
+}
+
+void report_no_thread(int error) noexcept {
+    report("%s (%s). Work waits for the threads that exist", describe_limits().data(),
+           error_text(error));
+}
+
+} // namespace gort::detail

@@ -1,0 +1,162 @@
+// Making, sharing and destroying channels.
+#include "chan/channel.hpp"
+
+#include "base/report.hpp"
+#include "sched/scheduler.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <memory>
+#include <new>
+#include <stdexcept>
+#include <string>
+
+namespace gort::detail {
+namespace {
+
+constexpr std::size_t word_size = sizeof(std::uint64_t);
+constexpr auto largest_size = static_cast<std::size_t>(std::numeric_limits<std::ptrdiff_t>::max());
+
+[[noreturn]] void throw_too_large(std::size_t capacity, const element_type& type) {
+    throw std::length_error("gort: a channel capacity of " + std::to_string(capacity) +
+                            " is too large: there is no memory for so many elements of " +
+                            std::to_string(type.size) + " bytes");
+}
+
+scheduler* simulation_of(const worker* thread) noexcept {
+    return thread != nullptr && thread->owner.driven_by() != nullptr ? &thread->owner : nullptr;
+}
+
+/// Null if there is no memory. Aligned by hand, since aligned allocation is several times slower.
+channel* allocate(const element_type& type, std::size_t ring_size) noexcept {
+    const std::size_t slack = cache_line - __STDCPP_DEFAULT_NEW_ALIGNMENT__;
+    void* allocation = std::malloc(sizeof(channel) + slack +
+                                   std::max(ring_size, word_size)); // NOLINT(*-no-malloc)
+    if (allocation == nullptr) return nullptr;
+    const std::size_t padding = -reinterpret_cast<std::uintptr_t>(allocation) % cache_line;
+    auto* made = new (static_cast<std::byte*>(allocation) + padding) channel;
+    made->allocation = allocation;
+    made->type = &type;
+    made->kind = type.kind;
+    made->simulation = simulation_of(this_worker());
+    return made;
+}
+
+bool over_aligned(const element_type& type) noexcept {
+    return type.alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__;
+}
+
+void free_cell(const element_type& type, void* cell) noexcept {
+    if (over_aligned(type)) {
+        ::operator delete(cell, std::align_val_t{type.alignment});
+    } else {
+        ::operator delete(cell);
+    }
+}
+
+void destroy_objects(channel& dead) noexcept {
+    for (; dead.count != 0; dead.pop_slot()) {
+        void* cell = from_bytes<void*>(dead.ring() + dead.head);
+        dead.type->destroy(cell);
+        free_cell(*dead.type, cell);
+    }
+    for (spare_cell* cell = dead.spare_cells.load(relaxed); cell != nullptr;) {
+        free_cell(*dead.type, std::exchange(cell, cell->next));
+    }
+}
+
+} // namespace
+
+channel* make_channel(const element_type& type, std::size_t capacity) {
+    std::size_t stride = type.size == 0 ? 0 : word_size;
+    if (type.kind == element_kind::bytes) stride = type.size;
+    std::size_t ring_size = 0;
+    if (capacity > largest_size || __builtin_mul_overflow(capacity, stride, &ring_size) ||
+        ring_size > largest_size / 2 || stride > std::numeric_limits<std::uint32_t>::max()) {
+        throw_too_large(capacity, type);
+    }
+    channel* made = allocate(type, ring_size);
+    if (made == nullptr && ring_size == 0) throw std::bad_alloc();
+    if (made == nullptr) throw_too_large(capacity, type);
+    made->stride = static_cast<std::uint32_t>(stride);
+    made->capacity = capacity;
+    made->ring_size = ring_size;
+    return made;
+}
+
+channel& make_fed_channel(const element_type& type, std::size_t feed_size) {
+    channel* made = allocate(type, feed_size);
+    if (made == nullptr) throw std::bad_alloc();
+    return *made;
+}
+
+void retain(channel* target) noexcept {
+    if (target != nullptr) target->references.fetch_add(1, relaxed);
+}
+
+void release(channel* target) noexcept {
+    sanitizers::release(&target->references);
+    // Each holder's release pairs with the last one's acquire, so that destruction follows all use.
+    if (target->references.fetch_sub(1, acquire_release) != 1) return;
+    sanitizers::acquire(&target->references);
+    if (target->feed != nullptr) std::destroy_at(target->feed);
+    if (target->kind == element_kind::object) destroy_objects(*target);
+    std::free(target->allocation); // NOLINT(*-no-malloc)
+}
+
+std::size_t size_of(channel* target) noexcept {
+    if (target == nullptr) return 0;
+    const runtime_call call(mobility::stays);
+    const std::lock_guard hold(target->lock);
+    return target->count;
+}
+
+std::size_t capacity_of(const channel* target) noexcept {
+    return target != nullptr ? target->capacity : 0;
+}
+
+void* take_cell(channel& owner) {
+    // Acquire pairs with the release in recycle_cell(). With one popper there is no ABA.
+    spare_cell* cell = owner.spare_cells.load(acquire);
+    while (cell != nullptr) {
+        if (owner.spare_cells.compare_exchange_weak(cell, cell->next, acquire)) return cell;
+    }
+    const element_type& type = *owner.type;
+    const std::size_t size = std::max(type.size, sizeof(spare_cell));
+    return over_aligned(type) ? ::operator new(size, std::align_val_t{type.alignment})
+                              : ::operator new(size);
+}
+
+void recycle_cell(channel& owner, void* cell) noexcept {
+    // To a sanitizer, a reused cell would look like memory that two goroutines race for.
+    if (sanitizers::any()) {
+        free_cell(*owner.type, cell);
+        return;
+    }
+    auto* spare = new (cell) spare_cell{owner.spare_cells.load(relaxed)};
+    while (!owner.spare_cells.compare_exchange_weak(spare->next, spare, release_order, relaxed)) {
+    }
+}
+
+void check_ownership(const runtime_call& call, const channel& target) noexcept {
+    if (target.simulation != simulation_of(call.thread())) {
+        fatal(
+            "a channel was used on the other side of a simulation's border from where it was made");
+    }
+}
+
+void throw_send_on_closed() {
+    throw closed_error("gort: send on a closed channel");
+}
+
+void throw_close_of_closed() {
+    throw closed_error("gort: close of a closed channel");
+}
+
+void throw_negative_capacity(std::intmax_t capacity) {
+    throw std::invalid_argument("gort: a channel capacity cannot be negative, and this is " +
+                                std::to_string(capacity));
+}
+
+} // namespace gort::detail

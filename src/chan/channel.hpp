@@ -1,0 +1,95 @@
+// A channel's state.
+//
+// Invariants, under the lock and while it is not busy:
+//   - receivers wait only if the buffer is empty, and senders only if it is full;
+//   - both wait at once only for a select that offers both directions;
+//   - once it is closed no one enlists, and those still enlisted are about to be released.
+//
+// Moving an object runs users' code, which may throw or park, so it happens with the lock released
+// and the channel marked busy. Other operations wait for that to end, and so each still takes
+// effect at one instant. Buffered objects live in cells of their own and the ring holds pointers,
+// so that a moved-from object can be destroyed after the operation, when its destructor may use the
+// channel.
+#pragma once
+
+#include "base/published.hpp"
+#include "base/system.hpp"
+#include "sched/runtime_call.hpp"
+
+#include <gort/detail/channel.hpp>
+#include <gort/detail/wait_list.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace gort::detail {
+
+class wake_list;
+
+/// Makes the values of a channel that has no senders, such as a timer's. Elements are words.
+class channel_feed {
+public:
+    virtual ~channel_feed() = default;
+
+    /// A glance, without the lock.
+    virtual bool ready(const runtime_call& call) noexcept = 0;
+
+    // Under the channel's lock.
+    /// Serves those who wait first; then, if there is still a value, gives it to the caller.
+    virtual bool take(runtime_call& call, wake_list& woken, void* sink) noexcept = 0;
+    virtual void receivers_changed(runtime_call& call) noexcept = 0;
+};
+
+struct spare_cell {
+    spare_cell* next;
+};
+
+struct alignas(cache_line) channel {
+    // The first line is all that a buffered operation touches, besides its slot.
+    short_lock lock;
+    published<bool> closed;
+    published<bool> busy;
+    element_kind kind = element_kind::word;
+    std::uint32_t stride = 0; // zero for elements that need no storage
+    published<std::size_t> count;
+    std::size_t capacity = 0;
+    std::size_t head = 0; // these three in bytes
+    std::size_t tail = 0;
+    std::size_t ring_size = 0;
+    wait_list senders;
+    wait_list receivers;
+
+    std::atomic<std::size_t> references{1};
+    const element_type* type = nullptr;
+    channel_feed* feed = nullptr;                  // lives where the ring would
+    scheduler* simulation = nullptr;               // the driven scheduler that owns it, if any
+    wait_list stalled;                             // until it is no longer busy
+    std::atomic<spare_cell*> spare_cells{nullptr}; // anyone pushes; only the busy operation pops
+    void* allocation = nullptr;
+
+    std::byte* ring() noexcept { return reinterpret_cast<std::byte*>(this + 1); }
+
+    void push_slot() noexcept {
+        tail = tail + stride == ring_size ? 0 : tail + stride;
+        count = count + 1;
+    }
+    void pop_slot() noexcept {
+        head = head + stride == ring_size ? 0 : head + stride;
+        count = count - 1;
+    }
+};
+
+static_assert(sizeof(channel) == 2 * cache_line);
+
+/// An unbuffered channel of words, with room for a feed of `feed_size` bytes in place of its ring.
+channel& make_fed_channel(const element_type& type, std::size_t feed_size);
+
+// Cells, used outside the runtime.
+void* take_cell(channel& owner);
+void recycle_cell(channel& owner, void* cell) noexcept;
+
+/// Refuses a channel that belongs to another simulation than the caller's. For observed calls.
+void check_ownership(const runtime_call& call, const channel& target) noexcept;
+
+} // namespace gort::detail

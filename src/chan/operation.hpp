@@ -1,0 +1,226 @@
+// One attempt to send or receive, shared by plain operations and select.
+#pragma once
+
+#include "chan/channel.hpp"
+#include "chan/race_edges.hpp"
+#include "sched/wait.hpp"
+
+#include <cstring>
+#include <exception>
+
+namespace gort::detail {
+
+enum class attempt : std::uint8_t {
+    done,
+    closed,
+    would_block,
+    busy,  // another operation is moving an object
+    threw, // moving the caller's value did
+};
+
+inline mobility mobility_of(patience mode) noexcept {
+    return mode == patience::wait ? mobility::may_move : mobility::stays;
+}
+
+/// Begins with the channel's lock held, and ends with finish(), which releases it.
+template <element_kind Kind>
+class operation {
+    static constexpr bool moves_objects = Kind == element_kind::object;
+
+public:
+    /// `failure` receives what a move throws; only objects need it.
+    operation(runtime_call& call, channel& target, std::exception_ptr* failure) noexcept
+        : call_(call), target_(target), failure_(failure) {
+        if (call.observed()) [[unlikely]]
+            check_ownership(call, target);
+    }
+
+    [[gnu::always_inline]] attempt send(void* value) noexcept {
+        if (moves_objects && target_.busy) return attempt::busy;
+        if (target_.closed) [[unlikely]]
+            return seen_closed();
+        if (wait_link* receiver = claim_oldest(target_.receivers)) {
+            const bool moved = serve(*receiver, [&] {
+                return deliver(receiver->value, receiver->put, value, failure_);
+            });
+            if (call_.observed() && moved) [[unlikely]]
+                pass_through_slot();
+            if (moved) return attempt::done;
+            receiver->owner->outcome = wait_outcome::retry;
+            return attempt::threw;
+        }
+        if (target_.count == target_.capacity) return attempt::would_block;
+        return store(value, failure_) ? attempt::done : attempt::threw;
+    }
+
+    [[gnu::always_inline]] attempt recv(void* sink, put_function put) noexcept {
+        if (moves_objects && target_.busy) return attempt::busy;
+        if (target_.count != 0) {
+            if (!load(sink, put)) return attempt::threw;
+            take_from_sender(
+                [&](void* value, std::exception_ptr* failure) { return store(value, failure); });
+            return attempt::done;
+        }
+        if (take_from_sender([&](void* value, std::exception_ptr* failure) {
+                return deliver(sink, put, value, failure);
+            })) {
+            return attempt::done;
+        }
+        if (target_.closed) [[unlikely]]
+            return seen_closed();
+        if (Kind == element_kind::word && target_.feed != nullptr) [[unlikely]]
+            return take_fed(sink);
+        return attempt::would_block;
+    }
+
+    [[gnu::always_inline]] void finish() noexcept {
+        if constexpr (moves_objects) {
+            if (!target_.busy) woken_.claim_from(target_.stalled, wait_outcome::retry);
+            if (spent_cell_ != nullptr) retain(&target_); // a sender may drop its last handle
+        }
+        target_.lock.unlock();
+        woken_.wake_all(call_);
+        if (moves_objects && spent_cell_ != nullptr) {
+            call_.leave();
+            target_.type->destroy(spent_cell_);
+            recycle_cell(target_, spent_cell_);
+            release(&target_);
+            call_.enter(mobility::stays);
+        }
+    }
+
+private:
+    attempt seen_closed() noexcept {
+        if (call_.observed()) [[unlikely]]
+            race_edges::after_seeing_closed(target_);
+        return attempt::closed;
+    }
+
+    attempt take_fed(void* sink) noexcept {
+        wake_list served; // kept apart so that the common path's list stays in registers
+        const bool taken = target_.feed->take(call_, served, sink);
+        woken_ = served;
+        if (taken && call_.observed()) race_edges::after_being_fed(target_);
+        return taken ? attempt::done : attempt::would_block;
+    }
+
+    template <class Move>
+    [[gnu::always_inline]] bool serve(wait_link& partner, Move move) noexcept {
+        woken_.add(partner);
+        if (call_.observed()) [[unlikely]]
+            race_edges::before_serving(partner);
+        const bool moved = move();
+        if (call_.observed()) [[unlikely]]
+            race_edges::after_serving(partner);
+        return moved;
+    }
+
+    /// A sender whose value cannot be moved gets the exception, and the next one is tried.
+    template <class Move>
+    [[gnu::always_inline]] bool take_from_sender(Move move) noexcept {
+        while (has_waiters(target_.senders) && !target_.closed) {
+            wait_link* sender = claim_oldest(target_.senders);
+            if (sender == nullptr) break;
+            if (serve(*sender, [&] { return move(sender->value, sender->owner->failure); })) {
+                return true;
+            }
+            sender->owner->outcome = wait_outcome::threw;
+        }
+        return false;
+    }
+
+    /// A direct hand-over still counts as the next use of the buffer.
+    void pass_through_slot() noexcept {
+        if (target_.capacity == 0) return;
+        race_edges::after_store(target_.ring() + target_.tail);
+        race_edges::before_load(target_.ring() + target_.head);
+        target_.push_slot();
+        target_.pop_slot();
+    }
+
+    // The three ways in which a value moves. Each is false if that threw.
+
+    [[gnu::always_inline]] bool deliver(void* sink, put_function put, void* value,
+                                        std::exception_ptr* failure) noexcept {
+        if constexpr (moves_objects) return while_busy(failure, [&] { put(sink, value); });
+        copy(sink, value);
+        return true;
+    }
+
+    [[gnu::always_inline]] bool store(void* value, std::exception_ptr* failure) noexcept {
+        std::byte* slot = target_.ring() + target_.tail;
+        if constexpr (moves_objects) {
+            void* cell = nullptr;
+            if (!while_busy(failure, [&] { cell = move_into_cell(value); })) return false;
+            copy(slot, static_cast<const void*>(&cell));
+        } else {
+            copy(slot, value);
+        }
+        if (call_.observed()) [[unlikely]]
+            race_edges::after_store(slot);
+        target_.push_slot();
+        return true;
+    }
+
+    [[gnu::always_inline]] bool load(void* sink, put_function put) noexcept {
+        std::byte* slot = target_.ring() + target_.head;
+        if (call_.observed()) [[unlikely]]
+            race_edges::before_load(slot);
+        void* value = moves_objects ? from_bytes<void*>(slot) : slot;
+        if (!deliver(sink, put, value, failure_)) return false;
+        if constexpr (moves_objects) spent_cell_ = value;
+        target_.pop_slot();
+        return true;
+    }
+
+    void copy(void* to, const void* from) const noexcept {
+        std::memcpy(to, from, Kind == element_kind::bytes ? target_.stride : sizeof(std::uint64_t));
+    }
+
+    void* move_into_cell(void* value) {
+        void* cell = take_cell(target_);
+        try {
+            target_.type->move_construct(cell, value);
+        } catch (...) {
+            recycle_cell(target_, cell);
+            throw;
+        }
+        return cell;
+    }
+
+    template <class UsersCode>
+    bool while_busy(std::exception_ptr* failure, UsersCode code) noexcept {
+        target_.busy = true;
+        target_.lock.unlock();
+        call_.leave();
+        bool succeeded = true;
+        try {
+            code();
+        } catch (...) {
+            *failure = std::current_exception();
+            succeeded = false;
+        }
+        call_.enter(mobility::stays);
+        target_.lock.lock();
+        target_.busy = false;
+        return succeeded;
+    }
+
+    runtime_call& call_;
+    channel& target_;
+    std::exception_ptr* failure_;
+    wake_list woken_;
+    void* spent_cell_ = nullptr;
+};
+
+/// Calls `body` with the channel's kind as a compile-time constant.
+template <class Body>
+[[gnu::always_inline]] inline auto with_kind(const channel& target, Body body) {
+    using enum element_kind;
+    if (target.kind == word) [[likely]]
+        return body.template operator()<word>();
+    return target.kind == bytes ? body.template operator()<bytes>()
+                                : body.template operator()<object>();
+}
+
+} // namespace gort::detail

@@ -1,0 +1,185 @@
+// Send, receive and close on one channel.
+#include "chan/operation.hpp"
+
+#include <stdexcept>
+
+namespace gort::detail {
+namespace {
+
+enum class side : std::uint8_t { send, recv };
+
+/// Begins with the lock held, and releases it. If a move threw, the exception is in `failure`.
+template <side Side, element_kind Kind>
+[[gnu::always_inline]] inline transfer
+exchange(runtime_call& call, channel& target, void* value, put_function put, patience mode,
+         std::exception_ptr* failure, std::source_location site) noexcept {
+    for (;; target.lock.lock()) {
+        operation<Kind> step(call, target, failure);
+        const attempt result = Side == side::send ? step.send(value) : step.recv(value, put);
+        const bool stalled = Kind == element_kind::object && result == attempt::busy;
+        if (!stalled && (result != attempt::would_block || mode == patience::no_wait)) {
+            step.finish();
+            if (result == attempt::closed) return transfer::closed;
+            return result == attempt::would_block ? transfer::would_block : transfer::done;
+        }
+
+        waiter waiting(call, wakers::one,
+                       Side == side::send ? goroutine_state::chan_send : goroutine_state::chan_recv,
+                       site, mobility_of(mode));
+        waiting.failure = failure;
+        wait_list& queue = Side == side::send ? target.senders : target.receivers;
+        wait_link link;
+        enlist(stalled ? target.stalled : queue, link, waiting, value, put);
+        if (Side == side::recv && target.feed != nullptr) [[unlikely]] {
+            target.feed->receivers_changed(call);
+        }
+        if (call.observed()) [[unlikely]]
+            race_edges::before_parking(link);
+        step.finish();
+        waiting.wait(call);
+
+        if (call.observed()) [[unlikely]]
+            race_edges::after_waking(&target, link);
+        if (Kind != element_kind::object || waiting.outcome != wait_outcome::retry) {
+            return waiting.outcome == wait_outcome::closed ? transfer::closed : transfer::done;
+        }
+    }
+}
+
+template <side Side>
+transfer exchange_any(channel* target, void* value, put_function put, patience mode,
+                      std::source_location site) {
+    if (target == nullptr) {
+        if (mode == patience::no_wait) return transfer::would_block;
+        wait_for_ever(goroutine_state::nil_chan, site);
+    }
+    std::exception_ptr failure;
+    const transfer status = with_kind(*target, [&]<element_kind Kind> {
+        runtime_call call(mobility_of(mode));
+        target->lock.lock();
+        return exchange<Side, Kind>(call, *target, value, put, mode, &failure, site);
+    });
+    if (failure) std::rethrow_exception(failure);
+    return status;
+}
+
+/// Enters gort and takes the lock, if nothing stands in the way.
+[[gnu::always_inline]] inline bool enter_and_lock(worker* self, channel* target) noexcept {
+    if (self == nullptr || target == nullptr) [[unlikely]]
+        return false;
+    self->cross();
+    if (self->alerts.load(relaxed) == 0 && target->lock.try_lock()) [[likely]]
+        return true;
+    self->cross();
+    return false;
+}
+
+[[gnu::noinline]] void send_word_generally(channel* target, std::uint64_t word,
+                                           std::source_location site) {
+    if (send_value(target, &word, patience::wait, site) == transfer::closed) throw_send_on_closed();
+}
+
+[[gnu::noinline]] void send_word_locked(channel& target, std::uint64_t word,
+                                        std::source_location site, worker& self) {
+    {
+        runtime_call call(self, false);
+        const transfer status = exchange<side::send, element_kind::word>(
+            call, target, &word, nullptr, patience::wait, nullptr, site);
+        if (status == transfer::done) [[likely]]
+            return;
+    }
+    throw_send_on_closed();
+}
+
+[[gnu::noinline]] received_word recv_word_generally(channel* target, std::source_location site) {
+    std::uint64_t word = 0;
+    const transfer status = recv_value(target, &word, nullptr, patience::wait, site);
+    return {word, status};
+}
+
+[[gnu::noinline]] received_word recv_word_locked(channel& target, std::source_location site,
+                                                 worker& self) noexcept {
+    runtime_call call(self, false);
+    std::uint64_t word = 0;
+    const transfer status = exchange<side::recv, element_kind::word>(call, target, &word, nullptr,
+                                                                     patience::wait, nullptr, site);
+    return {word, status};
+}
+
+} // namespace
+
+// These two keep the case that only touches the buffer free of any stack frame.
+
+void send_word(channel* target, std::uint64_t word, std::source_location site) {
+    worker* self = this_worker();
+    if (!enter_and_lock(self, target)) [[unlikely]]
+        return send_word_generally(target, word, site);
+    if (target->count == target->capacity || has_waiters(target->receivers) || target->closed) {
+        return send_word_locked(*target, word, site, *self);
+    }
+    std::byte* slot = target->ring() + target->tail;
+    target->push_slot();
+    std::memcpy(slot, &word, sizeof word);
+    target->lock.unlock();
+    self->cross();
+}
+
+received_word recv_word(channel* target, std::source_location site) {
+    worker* self = this_worker();
+    if (!enter_and_lock(self, target)) [[unlikely]]
+        return recv_word_generally(target, site);
+    if (target->count == 0 || has_waiters(target->senders)) {
+        return recv_word_locked(*target, site, *self);
+    }
+    const auto word = from_bytes<std::uint64_t>(target->ring() + target->head);
+    target->pop_slot();
+    target->lock.unlock();
+    self->cross();
+    return {word, transfer::done};
+}
+
+transfer send_value(channel* target, void* value, patience mode, std::source_location site) {
+    return exchange_any<side::send>(target, value, nullptr, mode, site);
+}
+
+transfer recv_value(channel* target, void* sink, put_function put, patience mode,
+                    std::source_location site) {
+    return exchange_any<side::recv>(target, sink, put, mode, site);
+}
+
+bool close_channel(channel* target, std::source_location site) {
+    if (target == nullptr) throw std::logic_error("gort: close of a nil channel");
+    channel_ref keep_alive; // the first to be released may drop the last handle
+    runtime_call call(mobility::stays);
+    if (call.observed()) check_ownership(call, *target);
+
+    for (target->lock.lock(); target->busy; target->lock.lock()) {
+        waiter waiting(call, wakers::one, goroutine_state::chan_send, site, mobility::stays);
+        wait_link link;
+        enlist(target->stalled, link, waiting);
+        target->lock.unlock();
+        waiting.wait(call);
+    }
+    if (target->closed) {
+        target->lock.unlock();
+        return false;
+    }
+    if (call.observed()) race_edges::before_closing(*target);
+    target->closed = true;
+
+    // In batches, so that the lock is held briefly and each waiter is woken while it is in the
+    // cache.
+    constexpr std::size_t batch = 64;
+    for (;; target->lock.lock()) {
+        wake_list released;
+        const bool finished = released.claim_from(target->receivers, wait_outcome::closed, batch) &&
+                              released.claim_from(target->senders, wait_outcome::closed, batch);
+        if (call.observed()) released.for_each(race_edges::after_serving);
+        if (!finished && keep_alive.get() == nullptr) keep_alive = channel_ref::share(target);
+        target->lock.unlock();
+        released.wake_all(call);
+        if (finished) return true;
+    }
+}
+
+} // namespace gort::detail

@@ -1,0 +1,21 @@
+#include "sched/census.hpp"
+
+#include "sched/runtime.hpp"
+#include "sched/scheduler.hpp"
+
+namespace gort::detail {
+
+goroutine_census take_census() {
+    const runtime_call call(mobility::stays);
+    scheduler* owner =
+        call.thread() != nullptr ? &call.thread()->owner : real_scheduler_if_started();
+    goroutine_census census;
+    if (owner == nullptr) return census;
+    owner->records.for_each_live([&](const goroutine& one) {
+        ++census.live;
+        if (one.state > goroutine_state::runnable) ++census.waiting;
+    });
+    return census;
+}
+
+} // namespace gort::detail

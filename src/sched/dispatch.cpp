@@ -1,0 +1,203 @@
+// The life of a goroutine on a stack: binding one, running, ending, and the uncommon switches.
+#include "sched/dispatch.hpp"
+
+#include "sched/spawn.hpp"
+
+#include <gort/go.hpp>
+
+#include <sched.h>
+
+namespace gort::detail {
+namespace {
+
+bool guard_moves(const goroutine& one) noexcept {
+    return (one.needs & switch_needs::movable_guard) != 0;
+}
+
+bool needs_loop(const goroutine& one) noexcept {
+    return (one.needs & switch_needs::worker_loop) != 0;
+}
+
+bool is_sanitized(const goroutine& one) noexcept {
+    return (one.needs & switch_needs::sanitizer) != 0;
+}
+
+void bind_stack(processor& held, goroutine& fresh) noexcept {
+    stack_pool& pool = held.owner.stacks[fresh.size_class];
+    stack& bound = fresh.size_class == default_size_class
+                       ? held.stacks.take(pool)
+                       : *static_cast<stack*>(pool.take(1).first);
+    if (!guard_moves(fresh)) ensure_guard(bound);
+    fresh.own_stack = &bound;
+}
+
+[[gnu::always_inline]] inline void resume_as_needed(resumable& from, saved_registers to,
+                                                    bool movable_guards) noexcept {
+    if (movable_guards) {
+        resume<guard_method::movable>(from, to);
+    } else {
+        resume<guard_method::regions>(from, to);
+    }
+}
+
+[[noreturn]] void run_goroutines(worker& thread) noexcept(false);
+
+// Not noexcept, nor is anything between here and users' code: an exception that finds no handler at
+// all terminates with the thrower's stack intact, and without running destructors that might wait.
+[[noreturn]] void goroutine_entry(switch_arrival arrival) {
+    mark_outermost_frame();
+    worker& thread = *this_worker();
+    if (guard_moves(*thread.chosen)) {
+        complete_departure<guard_method::movable>(arrival);
+    } else {
+        complete_departure<guard_method::regions>(arrival);
+    }
+    run_goroutines(thread);
+}
+
+/// `registers` is null if `next` has not started, and then it has been given a stack.
+[[gnu::always_inline]] inline void jump_to(worker& thread, resumable& from, goroutine& next,
+                                           saved_registers registers) noexcept {
+    if (guard_moves(next)) hold_guard(*next.own_stack);
+    if (registers != nullptr) {
+        resume_as_needed(from, registers, guard_moves(next));
+    } else {
+        thread.chosen = &next;
+        start_on(from, *next.own_stack, &goroutine_entry);
+    }
+}
+
+void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
+    thread.chosen = next;
+    saved_registers loop = thread.loop.take_registers();
+    if (is_sanitized(self)) self.fiber.leave_for(thread.fiber, thread.ended != nullptr);
+    resume_as_needed(self, loop, guard_moves(self));
+    if (is_sanitized(self)) self.fiber.arrive(&this_worker()->fiber);
+}
+
+/// Leaves a stack that no goroutine is on. Only this thread can take it from the cache.
+[[noreturn]] void abandon_stack(worker& thread, stack& spent, goroutine* next) noexcept {
+    processor& held = *thread.held;
+    const bool movable = (held.owner.common_needs() & switch_needs::movable_guard) != 0;
+    saved_registers target =
+        next != nullptr && !needs_loop(*next) ? next->take_registers() : nullptr;
+    if (target == nullptr) {
+        thread.chosen = next;
+        target = thread.loop.take_registers();
+    } else if (movable) {
+        hold_guard(*next->own_stack);
+    }
+    held.stacks.give(held.owner.stacks[default_size_class], spent);
+    resumable nobody{.own_stack = &spent};
+    resume_as_needed(nobody, target, movable);
+    __builtin_unreachable();
+}
+
+/// Runs new goroutines one after another on this stack, for as long as such are next.
+[[gnu::noinline]] void run_goroutines(worker& thread) noexcept(false) {
+    goroutine* self = thread.chosen;
+    if (is_sanitized(*self)) self->fiber.arrive(&thread.fiber);
+    runtime_call call(thread, thread.owner.observed());
+    if (call.observed()) sanitizers::begin_unchecked();
+    for (;;) {
+        call.thread()->current = self;
+        *call.thread()->exceptions = {};
+        call.leave();
+        run_closure(*self);
+        call.enter(mobility::may_move);
+
+        worker& now_on = *call.thread();
+        now_on.current = nullptr;
+        const auto on_end = self->on_end;
+        void* const argument = self->on_end_argument;
+        self->state = goroutine_state::free;
+
+        if (needs_loop(*self) || self->size_class != default_size_class) [[unlikely]] {
+            if (on_end != nullptr) on_end(call, argument);
+            if (call.observed()) sanitizers::end_unchecked();
+            now_on.ended = self;
+            return_to_loop(now_on, *self, nullptr);
+        }
+
+        processor& held = *now_on.held;
+        stack& own = *self->own_stack;
+        held.records.give(held.owner.records, *self);
+        if (on_end != nullptr) on_end(call, argument);
+
+        self = pick(call, held);
+        if (self == nullptr || self->has_started() || self->size_class != default_size_class) {
+            abandon_stack(now_on, own, self);
+        }
+        self->own_stack = &own;
+    }
+}
+
+void dispose_of(worker& thread, goroutine& ended) noexcept {
+    stack& spent = *ended.own_stack;
+    if (is_sanitized(ended)) {
+        ended.fiber.destroy();
+        // Only a new mapping makes the race detector forget the stack's last user.
+        if (sanitizers::detects_races()) stack_pool::map_afresh({&spent, 1});
+    }
+    thread.owner.stacks[spent.size_class].give_one(spent);
+    thread.owner.records.give_one(ended);
+}
+
+} // namespace
+
+void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept {
+    if (next != nullptr && !needs_loop(self) && !needs_loop(*next)) {
+        const bool started = next->has_started();
+        saved_registers registers = started ? next->take_registers() : nullptr;
+        if (!started) bind_stack(*thread.held, *next);
+        if (!started || registers != nullptr) {
+            jump_to(thread, self, *next, registers);
+            return;
+        }
+        // It is still leaving its stack. Waiting here could deadlock, if its thread has picked us.
+    }
+    return_to_loop(thread, self, next);
+}
+
+void run_from_loop(runtime_call& call, goroutine& first) noexcept {
+    worker& thread = *call.thread();
+    for (goroutine* next = &first; next != nullptr; next = thread.chosen) {
+        saved_registers registers = nullptr;
+        if (next->has_started()) {
+            for (backoff waiting; (registers = next->take_registers()) == nullptr;) waiting.pause();
+        } else {
+            bind_stack(*thread.held, *next);
+        }
+        const bool sanitized = is_sanitized(*next);
+        if (sanitized) {
+            next->fiber.set_stack(*next->own_stack);
+            thread.fiber.leave_for(next->fiber, false);
+        }
+        jump_to(thread, thread.loop, *next, registers);
+        if (sanitized) thread.fiber.arrive(nullptr);
+        thread.current = nullptr;
+        if (thread.ended != nullptr) dispose_of(thread, *std::exchange(thread.ended, nullptr));
+    }
+}
+
+} // namespace gort::detail
+
+void gort::yield(std::source_location /*site*/) {
+    using namespace detail;
+    runtime_call call(mobility::may_move);
+    goroutine* self = call.current();
+    if (self == nullptr) {
+        sched_yield();
+        return;
+    }
+    processor& held = *call.held();
+    goroutine* next = pick(call, held);
+    if (next == nullptr) [[unlikely]] {
+        const bool loop_wanted = held.housekeeping_at == 0;
+        if (!loop_wanted && held.owner.global_woken.empty() && held.owner.global_fresh.empty())
+            return;
+        if (!loop_wanted && keep_house(call, held)) next = held.pop();
+    }
+    held.push_woken(*self);
+    switch_away(call, *self, next);
+}

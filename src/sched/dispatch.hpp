@@ -1,0 +1,91 @@
+// Waking, picking and switching: the hot path between two goroutines.
+#pragma once
+
+#include "sched/goroutine.hpp"
+#include "sched/processor.hpp"
+#include "sched/runtime_call.hpp"
+#include "sched/scheduler.hpp"
+#include "stack/switch.hpp"
+
+#include <utility>
+
+namespace gort::detail {
+
+/// Fires timers, looks at the global queue, and keeps the order fair. Runs every few tens of
+/// microseconds, with a period counted in picks because reading the clock costs more than a switch.
+/// Returns false if the worker's own loop must choose what runs next.
+bool keep_house(runtime_call& call, processor& held) noexcept;
+
+/// Null means that the worker's own loop must look further.
+[[gnu::always_inline]] inline goroutine* pick(runtime_call& call, processor& held) noexcept {
+    const std::uint64_t picks = held.picks + 1;
+    held.picks = picks;
+    if (picks >= held.housekeeping_at && !keep_house(call, held)) [[unlikely]]
+        return nullptr;
+    return held.pop();
+}
+
+/// Whether the goroutine that is about to be queued is likely to run here in a moment: it is alone,
+/// and the caller is ending or, judging by last time, about to park. The monitor catches mistakes.
+inline bool will_run_soon(const runtime_call& call, const processor& held) noexcept {
+    goroutine* caller = call.current();
+    return (caller == nullptr || std::exchange(caller->hands_over, false)) && !held.has_work();
+}
+
+/// Queues `runnable` with `push` on the caller's processor, and finds another core if that is wise.
+template <class Push>
+[[gnu::always_inline]] inline void enqueue(runtime_call& call, goroutine& runnable, Push push) {
+    runnable.state = goroutine_state::runnable;
+    processor* held = call.held();
+    if (held == nullptr || &held->owner != runnable.owner) [[unlikely]] {
+        runnable.owner->inject(runnable);
+        return;
+    }
+    const bool share = held->share != sharing::kept && !will_run_soon(call, *held);
+    push(*held);
+    if (share) held->owner.idle.notify();
+}
+
+[[gnu::always_inline]] inline void make_runnable(runtime_call& call, goroutine& parked) noexcept {
+    enqueue(call, parked, [&](processor& held) { held.push_next(parked); });
+}
+
+/// The switches that the plain one does not cover. `next` may be null.
+void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept;
+
+/// Leaves the running goroutine for `next`, or for the worker's loop, until it is picked again.
+[[gnu::always_inline]] inline void switch_away(runtime_call& call, goroutine& self,
+                                               goroutine* next) noexcept {
+    worker& thread = *call.thread();
+    const int saved_errno = *thread.errno_slot;
+    const exception_state saved_exceptions = *thread.exceptions;
+
+    saved_registers target = nullptr;
+    if (next != nullptr && (self.needs | next->needs) == 0) target = next->take_registers();
+    if (target != nullptr) [[likely]] {
+        resume<guard_method::regions>(self, target);
+    } else {
+        switch_carefully(thread, self, next);
+    }
+
+    worker& resumed_by = *this_worker();
+    resumed_by.current = &self;
+    *resumed_by.errno_slot = saved_errno;
+    *resumed_by.exceptions = saved_exceptions;
+    call.resumed_on(resumed_by);
+}
+
+/// Suspends the running goroutine until make_runnable(), which may already have been called.
+[[gnu::always_inline]] inline void park(runtime_call& call, goroutine& self) noexcept {
+    processor& held = *call.held();
+    goroutine* next = pick(call, held);
+    if (next == &self) [[unlikely]]
+        return;
+    if (held.share != sharing::kept) self.hands_over = next != nullptr && !held.has_work();
+    switch_away(call, self, next);
+}
+
+/// On a worker's own stack: runs `first`, and whatever follows it, until the loop is needed again.
+void run_from_loop(runtime_call& call, goroutine& first) noexcept;
+
+} // namespace gort::detail

@@ -1,0 +1,44 @@
+#include "sched/goroutine.hpp"
+
+#include "base/pages.hpp"
+
+#include <sys/mman.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <ranges>
+
+namespace gort::detail {
+namespace {
+
+struct goroutine_slab : slab {
+    std::array<goroutine, 255> records;
+};
+
+static_assert(sizeof(goroutine_slab) <= std::size_t{64} << 10);
+
+} // namespace
+
+std::span<goroutine> goroutine_pool::records_of(slab& home) noexcept {
+    return static_cast<goroutine_slab&>(home).records;
+}
+
+slab& goroutine_pool::map_slab(bool /*growing*/) noexcept {
+    const std::size_t bytes = round_up_to_pages(sizeof(goroutine_slab));
+    auto* fresh = new (map_pages(bytes, "goroutines", MAP_POPULATE)) goroutine_slab;
+    fresh->bytes = bytes;
+    fresh->capacity = static_cast<std::uint32_t>(fresh->records.size());
+    for (goroutine& record : fresh->records | std::views::reverse) fresh->add(record);
+    return *fresh;
+}
+
+goroutine_label::goroutine_label(const goroutine& subject) noexcept {
+    const char* name = subject.extras != nullptr ? subject.extras->name.c_str() : "";
+    const bool named = *name != '\0';
+    static_cast<void>(std::snprintf(text_.data(), text_.size(),
+                                    "goroutine %" PRIu64 "%s%.100s%s, started at %s:%u", subject.id,
+                                    named ? " \"" : "", name, named ? "\"" : "",
+                                    subject.start_site.file_name(), subject.start_site.line()));
+}
+
+} // namespace gort::detail

@@ -1,0 +1,109 @@
+// A goroutine's record, and the slabs from which all of them can be listed.
+#pragma once
+
+#include "base/published.hpp"
+#include "base/slab_pool.hpp"
+#include "base/system.hpp"
+#include "stack/sanitizers.hpp"
+#include "stack/switch.hpp"
+
+#include <gort/detail/spawn.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <source_location>
+#include <span>
+#include <string>
+
+namespace gort::detail {
+
+class scheduler;
+class runtime_call;
+
+/// Free, runnable, or what it waits for. A running goroutine is runnable.
+enum class goroutine_state : std::uint8_t {
+    free,
+    runnable,
+    chan_send,
+    chan_recv,
+    nil_chan,
+    select,
+    sleep,
+    wait_group,
+};
+
+/// Reasons why a goroutine cannot take the plain switch.
+struct switch_needs {
+    static constexpr std::uint8_t movable_guard = 1;
+    static constexpr std::uint8_t sanitizer = 2;
+    static constexpr std::uint8_t driver = 4;
+    /// These are switched to and from by the worker's own loop only.
+    static constexpr std::uint8_t worker_loop = sanitizer | driver;
+};
+
+/// What few goroutines have. Made and destroyed by users' calls, never inside the runtime.
+struct goroutine_extras {
+    std::string name;
+};
+
+struct alignas(cache_line) goroutine : pooled, resumable {
+    // The first line is all that waking and resuming touch. `next` links the global queue.
+    scheduler* owner = nullptr;
+    std::source_location wait_site;
+    published<goroutine_state> state{goroutine_state::free};
+    std::uint8_t needs = 0;
+    std::uint8_t size_class = 0;
+    /// After it last woke or started another it parked, and that one was next. It will probably do
+    /// so again, and then waking another core would only cost time.
+    bool hands_over = false;
+    goroutine_extras* extras = nullptr;
+
+    std::uint64_t id = 0;
+    std::uint64_t parent_id = 0; // zero for a plain thread
+    std::source_location start_site;
+    const closure_type* type = nullptr;
+    void* closure = nullptr;
+    /// Called inside the runtime once the goroutine is gone, if not null.
+    void (*on_end)(runtime_call&, void* argument) noexcept = nullptr;
+    void* on_end_argument = nullptr;
+
+    alignas(std::max_align_t) std::array<std::byte, 96> small_closure;
+    sanitizers::fiber fiber;
+
+    [[nodiscard]] bool has_started() const noexcept { return own_stack != nullptr; }
+};
+
+static_assert(sizeof(goroutine) == 4 * cache_line);
+
+class goroutine_pool final : public slab_pool {
+public:
+    goroutine_pool() = default;
+    ~goroutine_pool() { unmap_all(); }
+
+    /// The goroutines go on running meanwhile.
+    template <class Visit>
+    void for_each_live(Visit visit) {
+        for_each_slab([&](slab& one) {
+            for (goroutine& record : records_of(one)) {
+                if (record.state != goroutine_state::free) visit(record);
+            }
+        });
+    }
+
+private:
+    slab& map_slab(bool growing) noexcept override;
+    static std::span<goroutine> records_of(slab& home) noexcept;
+};
+
+/// "goroutine 7 "name", started at file:line", for reports. Does not allocate.
+class goroutine_label {
+public:
+    explicit goroutine_label(const goroutine& subject) noexcept;
+    [[nodiscard]] const char* c_str() const noexcept { return text_.data(); }
+
+private:
+    std::array<char, 512> text_;
+};
+
+} // namespace gort::detail

@@ -1,0 +1,84 @@
+// Marks the time that a thread spends inside gort.
+//
+// Inside, a thread may use its processor and take short locks, but neither runs users' code nor
+// calls malloc. Calls do not nest: what runs inside passes the runtime_call along.
+#pragma once
+
+#include "base/nanos.hpp"
+#include "sched/worker.hpp"
+#include "stack/sanitizers.hpp"
+
+#include <cstdint>
+
+namespace gort::detail {
+
+/// Whether a call may wait, and so may return on another thread.
+enum class mobility : std::uint8_t { stays, may_move };
+
+class runtime_call {
+public:
+    [[gnu::always_inline]] explicit runtime_call(mobility kind) noexcept { enter(kind); }
+
+    /// For code that begins inside: a worker's loop, a new goroutine, or what a fast path left
+    /// over.
+    runtime_call(worker& inside, bool observed) noexcept : self_(&inside), observed_(observed) {}
+
+    runtime_call(const runtime_call&) = delete;
+    runtime_call& operator=(const runtime_call&) = delete;
+    [[gnu::always_inline]] ~runtime_call() { leave(); }
+
+    /// A pair of leave() and enter() lets users' code run in the middle of a call.
+    [[gnu::always_inline]] void enter(mobility kind) noexcept {
+        self_ = this_worker();
+        observed_ = false;
+        if (self_ != nullptr) [[likely]] {
+            self_->cross();
+            if (self_->alerts.load(std::memory_order_relaxed) == 0) [[likely]]
+                return;
+        }
+        observed_ = attend(kind);
+        self_ = this_worker();
+    }
+
+    [[gnu::always_inline]] void leave() noexcept {
+        if (observed_) [[unlikely]]
+            sanitizers::end_unchecked();
+        if (self_ != nullptr) [[likely]]
+            self_->cross();
+    }
+
+    /// The one check for the sanitizers and the driver.
+    [[nodiscard]] bool observed() const noexcept { return observed_; }
+
+    /// Each is null on a plain thread.
+    [[nodiscard]] worker* thread() const noexcept { return self_; }
+    [[nodiscard]] processor* held() const noexcept {
+        return self_ != nullptr ? self_->held : nullptr;
+    }
+    [[nodiscard]] goroutine* current() const noexcept {
+        return self_ != nullptr ? self_->current : nullptr;
+    }
+
+    /// After a switch of stacks.
+    void resumed_on(worker& thread) noexcept { self_ = &thread; }
+
+    [[nodiscard]] nanos now() const noexcept { return observed_ ? now_on(self_) : real_now(); }
+
+    /// Uniform below `bound`, unless a driver chooses.
+    [[nodiscard]] std::uint32_t choose(std::uint32_t bound) const noexcept {
+        return self_ != nullptr && !observed_ ? self_->random(bound) : choose_on(self_, bound);
+    }
+
+    /// The clock of a thread's scheduler; also for use outside a call.
+    static nanos now_on(const worker* thread) noexcept;
+
+private:
+    /// Returns whether the call is observed.
+    static bool attend(mobility kind) noexcept;
+    static std::uint32_t choose_on(worker* thread, std::uint32_t bound) noexcept;
+
+    worker* self_;
+    bool observed_;
+};
+
+} // namespace gort::detail

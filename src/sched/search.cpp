@@ -1,0 +1,112 @@
+#include "sched/search.hpp"
+
+#include "sched/scheduler.hpp"
+
+#include <array>
+#include <ranges>
+
+namespace gort::detail {
+namespace {
+
+constexpr nanos spin_time = 25 * microsecond;
+constexpr nanos judging_time = 1500;
+constexpr nanos between_rounds = 500;
+/// One chattering moment proves little: the victim may only be starting a batch of long jobs.
+constexpr unsigned verdicts_to_keep = 4;
+
+nanos spin_until(nanos deadline) noexcept {
+    for (;;) {
+        cpu_relax();
+        if (const nanos now = real_now(); now >= deadline) return now;
+    }
+}
+
+class thief {
+public:
+    explicit thief(processor& held) : held_(held) {}
+
+    goroutine* rob(processor& victim) noexcept {
+        if (victim.share == sharing::kept || !victim.has_work()) return nullptr;
+        bool may_take_next = true;
+        if (victim.share == sharing::open) {
+            victim.share = sharing::judged;
+        } else if (victim.holder != nullptr) {
+            const activity_sample before(victim, real_now());
+            const activity_sample after(victim, spin_until(before.time + judging_time));
+            if (after.chattered_since(before)) {
+                if (++verdicts_ >= verdicts_to_keep) victim.share = sharing::kept;
+                return nullptr;
+            }
+            may_take_next = after.stuck_since(before);
+        }
+        if (held_.woken.steal_from(victim.woken) || held_.fresh.steal_from(victim.fresh)) {
+            return held_.pop();
+        }
+        return may_take_next ? victim.take_next() : nullptr;
+    }
+
+private:
+    processor& held_;
+    unsigned verdicts_ = 0;
+};
+
+} // namespace
+
+activity_sample::activity_sample(const processor& subject, nanos now) noexcept
+    : time(now), holder(subject.holder), picks(subject.picks),
+      crossings(holder != nullptr ? std::uint32_t{holder->crossings} : 0) {}
+
+bool activity_sample::chattered_since(const activity_sample& earlier) const noexcept {
+    const nanos calls = (crossings - earlier.crossings) / 2;
+    return holder == earlier.holder && calls * chatter_threshold > time - earlier.time;
+}
+
+bool take_global_work(processor& held) noexcept {
+    scheduler& owner = held.owner;
+    std::array<goroutine*, 64> room;
+    const bool backlog = held.woken.glance().size() > std::int32_t{processor::queue_capacity / 2};
+    const auto woken =
+        owner.global_woken.take(std::span(room).first(backlog ? 1 : room.size()), owner.procs());
+    for (goroutine* one : woken) held.push_woken(*one);
+
+    // Few at a time beside local ones, or they would undo the depth-first order.
+    const auto fresh = owner.global_fresh.take(
+        std::span(room).first(held.fresh.empty() ? room.size() : 1), owner.procs());
+    for (goroutine* one : fresh | std::views::reverse) held.push_fresh(*one);
+    return !woken.empty() || !fresh.empty();
+}
+
+goroutine* search_for_work(runtime_call& call) noexcept {
+    worker& self = *call.thread();
+    processor& held = *self.held;
+    scheduler& owner = self.owner;
+    const auto all = owner.processors();
+
+    nanos now = real_now();
+    for (processor* one : all) {
+        one->timers.fire_due(call, now);
+        if (goroutine* found = held.pop()) return found;
+    }
+
+    const nanos give_up_at = now + spin_time;
+    const bool fed_by_threads = std::exchange(self.fed_by_threads, false);
+    thief robber(held);
+    for (;;) {
+        if (take_global_work(held)) {
+            self.fed_by_threads = true;
+            if (goroutine* found = held.pop()) return found;
+        }
+        bool work_may_come = fed_by_threads;
+        const std::size_t first = self.random(static_cast<std::uint32_t>(all.size()));
+        for (std::size_t step = 0; step < all.size(); ++step) {
+            processor& victim = *all[(first + step) % all.size()];
+            if (&victim == &held) continue;
+            if (goroutine* found = robber.rob(victim)) return found;
+            work_may_come |= victim.holder != nullptr && victim.share != sharing::kept;
+        }
+        if (!work_may_come || now >= give_up_at) return nullptr;
+        now = spin_until(now + between_rounds);
+    }
+}
+
+} // namespace gort::detail

@@ -1,0 +1,131 @@
+#include "sched/spawn.hpp"
+
+#include "sched/dispatch.hpp"
+#include "sched/runtime.hpp"
+
+#include <gort/go.hpp>
+
+#include <algorithm>
+#include <memory>
+#include <new>
+#include <stdexcept>
+#include <string>
+
+namespace gort::detail {
+namespace {
+
+constexpr std::uint64_t ids_per_batch = 256;
+
+std::align_val_t heap_alignment(const closure_type& type) noexcept {
+    return std::align_val_t{type.alignment};
+}
+
+bool over_aligned(const closure_type& type) noexcept {
+    return type.alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__;
+}
+
+void check_stack_size(std::size_t bytes) {
+    if (bytes < min_stack_size || bytes > max_stack_size) {
+        throw std::invalid_argument("gort: a stack_size of " + std::to_string(bytes) +
+                                    " bytes is impossible: it must be from 16 KiB to 1 GiB");
+    }
+}
+
+[[gnu::noinline]] void add_heap_parts(goroutine& fresh, const go_options* options, bool fits) {
+    try {
+        if (options != nullptr) {
+            check_stack_size(options->stack_size);
+            fresh.size_class = size_class_of(options->stack_size);
+            if (!options->name.empty())
+                fresh.extras = new goroutine_extras{std::string(options->name)};
+        }
+        if (!fits) {
+            const closure_type& type = *fresh.type;
+            fresh.closure = over_aligned(type) ? ::operator new(type.size, heap_alignment(type))
+                                               : ::operator new(type.size);
+        }
+    } catch (...) {
+        discard_goroutine(&fresh);
+        throw;
+    }
+}
+
+} // namespace
+
+goroutine& new_goroutine(runtime_call& call, scheduler& owner, const closure_type& type,
+                         std::source_location site) noexcept {
+    goroutine* fresh = nullptr;
+    if (processor* held = call.held(); held != nullptr && &held->owner == &owner) [[likely]] {
+        fresh = &held->records.take(owner.records);
+        if (held->next_id == held->id_limit) [[unlikely]] {
+            held->next_id = owner.reserve_ids(ids_per_batch);
+            held->id_limit = held->next_id + ids_per_batch;
+        }
+        fresh->id = held->next_id++;
+    } else {
+        fresh = static_cast<goroutine*>(owner.records.take(1).first);
+        fresh->id = owner.reserve_ids(1);
+    }
+    fresh->registers.store(nullptr, relaxed);
+    fresh->own_stack = nullptr;
+    fresh->owner = &owner;
+    fresh->needs = owner.common_needs();
+    fresh->size_class = default_size_class;
+    fresh->hands_over = false;
+    fresh->parent_id = call.current() != nullptr ? call.current()->id : 0;
+    fresh->start_site = site;
+    fresh->type = &type;
+    fresh->closure = fresh->small_closure.data();
+    fresh->on_end = nullptr;
+    return *fresh;
+}
+
+void launch(runtime_call& call, goroutine& fresh, const void* caller) noexcept {
+    if (call.observed()) [[unlikely]]
+        fresh.fiber.create(caller);
+    enqueue(call, fresh, [&](processor& held) { held.push_fresh(fresh); });
+}
+
+void launch_on_behalf(runtime_call& call, goroutine& fresh) noexcept {
+    if (call.observed()) fresh.fiber.create(nullptr);
+    make_runnable(call, fresh);
+}
+
+void free_heap_parts(goroutine& one) noexcept {
+    delete std::exchange(one.extras, nullptr);
+    if (one.closure == one.small_closure.data()) return;
+    if (over_aligned(*one.type)) {
+        ::operator delete(one.closure, heap_alignment(*one.type));
+    } else {
+        ::operator delete(one.closure);
+    }
+}
+
+[[gnu::flatten]] prepared_goroutine
+prepare_goroutine(const closure_type& type, const go_options* options, std::source_location site) {
+    scheduler& owner = current_scheduler();
+    goroutine* fresh = nullptr;
+    bool fits = type.size <= sizeof fresh->small_closure && !over_aligned(type);
+    {
+        runtime_call call(mobility::stays);
+        fresh = &new_goroutine(call, owner, type, site);
+        // To a sanitizer, a reused record would look like memory that two goroutines race for.
+        fits = fits && !call.observed();
+    }
+    if (options != nullptr || !fits) [[unlikely]]
+        add_heap_parts(*fresh, options, fits);
+    return {fresh, fresh->closure};
+}
+
+[[gnu::flatten, gnu::noinline]] void launch_goroutine(goroutine* record) noexcept {
+    runtime_call call(mobility::stays);
+    launch(call, *record, __builtin_return_address(0));
+}
+
+void discard_goroutine(goroutine* record) noexcept {
+    free_heap_parts(*record);
+    const runtime_call call(mobility::stays);
+    record->owner->records.give_one(*record);
+}
+
+} // namespace gort::detail

@@ -1,0 +1,129 @@
+#include "sched/timer_queue.hpp"
+
+#include "base/pages.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <span>
+
+namespace gort::detail {
+namespace {
+
+constexpr std::uint32_t arity = 4;
+constexpr std::uint32_t least_capacity = 256;
+
+} // namespace
+
+bool timer_entry::cancel() noexcept {
+    if (queue_ == nullptr) return false;
+    const std::lock_guard hold(queue_->lock_);
+    if (handle_ == not_pending) return false;
+    queue_->remove_at(queue_->places_[handle_].position);
+    return true;
+}
+
+timer_queue::~timer_queue() {
+    if (capacity_ == 0) return;
+    unmap_pages(heap_, capacity_ * sizeof(node));
+    unmap_pages(places_, capacity_ * sizeof(place));
+}
+
+void timer_queue::add(timer_entry& entry, nanos due) noexcept {
+    const std::lock_guard hold(lock_);
+    if (size_ == capacity_) [[unlikely]]
+        resize(std::max(least_capacity, 2 * capacity_));
+    std::uint32_t handle = free_handle_;
+    if (size_ < handles_made_) {
+        free_handle_ = places_[handle].position;
+    } else {
+        handle = handles_made_++;
+    }
+    places_[handle].entry = &entry;
+    entry.queue_ = this;
+    entry.handle_ = handle;
+    settle({due, handle}, size_++);
+    earliest_ = heap_[0].due;
+}
+
+void timer_queue::fire_due(runtime_call& call, nanos now) noexcept {
+    if (earliest() > now) return;
+    std::array<timer_entry*, 64> claimed;
+    std::size_t count = 0;
+    {
+        const std::lock_guard hold(lock_);
+        while (count < claimed.size() && earliest() <= now) {
+            __builtin_prefetch(places_[heap_[0].handle].entry, 1);
+            timer_entry& due = remove_at(0);
+            if (due.claim()) claimed[count++] = &due;
+        }
+    }
+    for (timer_entry* entry : std::span(claimed.data(), count)) entry->fire(call);
+}
+
+void timer_queue::trim() noexcept {
+    const std::lock_guard hold(lock_);
+    if (capacity_ <= least_capacity || size_ > capacity_ / 16) return;
+    // Renumbers the handles by position, so that the table's upper part is free.
+    const std::uint32_t capacity = std::max(least_capacity, 2 * size_);
+    auto* places = static_cast<place*>(map_pages(capacity * sizeof(place), "timers"));
+    for (std::uint32_t position = 0; position < size_; ++position) {
+        places[position] = places_[heap_[position].handle];
+        heap_[position].handle = places[position].entry->handle_ = position;
+    }
+    unmap_pages(places_, capacity_ * sizeof(place));
+    places_ = places;
+    heap_ = static_cast<node*>(
+        resize_pages(heap_, capacity_ * sizeof(node), capacity * sizeof(node), "timers"));
+    capacity_ = capacity;
+    handles_made_ = size_;
+}
+
+timer_entry& timer_queue::remove_at(std::uint32_t position) noexcept {
+    const std::uint32_t handle = heap_[position].handle;
+    if (position != --size_) settle(heap_[size_], position);
+    earliest_ = size_ != 0 ? heap_[0].due : never;
+
+    places_[handle].position = free_handle_;
+    free_handle_ = handle;
+    timer_entry& entry = *places_[handle].entry;
+    entry.handle_ = timer_entry::not_pending;
+    return entry;
+}
+
+void timer_queue::settle(node moving, std::uint32_t position) noexcept {
+    while (position != 0) {
+        const std::uint32_t parent = (position - 1) / arity;
+        if (heap_[parent].due <= moving.due) break;
+        put(heap_[parent], position);
+        position = parent;
+    }
+    for (std::uint64_t first = 0; (first = (std::uint64_t{position} * arity) + 1) < size_;) {
+        auto least = static_cast<std::uint32_t>(first);
+        nanos least_due = heap_[least].due;
+        const std::uint32_t end = std::min(least + arity, size_);
+        for (std::uint32_t child = least + 1; child < end; ++child) {
+            least = heap_[child].due < least_due ? child : least;
+            least_due = std::min(least_due, heap_[child].due);
+        }
+        if (least_due >= moving.due) break;
+        put(heap_[least], position);
+        position = least;
+    }
+    put(moving, position);
+}
+
+void timer_queue::put(node moved, std::uint32_t position) noexcept {
+    heap_[position] = moved;
+    places_[moved.handle].position = position;
+}
+
+void timer_queue::resize(std::uint32_t capacity) noexcept {
+    heap_ = static_cast<node*>(
+        resize_pages(heap_, capacity_ * sizeof(node), capacity * sizeof(node), "timers"));
+    places_ = static_cast<place*>(
+        resize_pages(places_, capacity_ * sizeof(place), capacity * sizeof(place), "timers"));
+    capacity_ = capacity;
+}
+
+} // namespace gort::detail

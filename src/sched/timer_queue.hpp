@@ -1,0 +1,90 @@
+// A processor's pending timers: a four-way heap.
+//
+// Timers live on parked stacks, each on a page of its own, so the heap must not touch them as it
+// sifts. It moves handles instead, and a dense table maps a handle to its timer and its position.
+#pragma once
+
+#include "base/nanos.hpp"
+#include "base/published.hpp"
+
+#include <gort/detail/wait_list.hpp>
+
+#include <cstdint>
+
+namespace gort::detail {
+
+class runtime_call;
+class timer_queue;
+
+/// The scheduler's seam to all that waits for a time. Its owner serialises arming and cancelling.
+class timer_entry {
+public:
+    timer_entry(const timer_entry&) = delete;
+    timer_entry& operator=(const timer_entry&) = delete;
+
+    /// True if the timer was pending. If not, claim() has returned, but fire() may be running.
+    bool cancel() noexcept;
+
+protected:
+    timer_entry() = default;
+    virtual ~timer_entry() = default;
+
+private:
+    friend timer_queue;
+    static constexpr std::uint32_t not_pending = ~std::uint32_t{0};
+
+    /// Under the queue's lock. If true, the entry must stay alive for fire(), which follows.
+    virtual bool claim() noexcept = 0;
+    /// With no lock held.
+    virtual void fire(runtime_call& call) noexcept = 0;
+
+    timer_queue* queue_ = nullptr;       // where it was last armed
+    std::uint32_t handle_ = not_pending; // under that queue's lock
+};
+
+class timer_queue {
+public:
+    timer_queue() = default;
+    timer_queue(const timer_queue&) = delete;
+    timer_queue& operator=(const timer_queue&) = delete;
+    ~timer_queue();
+
+    [[nodiscard]] nanos earliest() const noexcept { return earliest_; }
+
+    /// `entry` is not pending.
+    void add(timer_entry& entry, nanos due) noexcept;
+
+    /// Fires a bounded batch, so that the goroutines that it wakes run while they are warm.
+    void fire_due(runtime_call& call, nanos now) noexcept;
+
+    /// Returns the memory of a burst, if few timers are left.
+    void trim() noexcept;
+
+private:
+    friend timer_entry;
+
+    struct node {
+        nanos due;
+        std::uint32_t handle;
+    };
+    struct place {
+        timer_entry* entry;
+        std::uint32_t position; // for a free handle, the next free one
+    };
+
+    timer_entry& remove_at(std::uint32_t position) noexcept;
+    void settle(node moving, std::uint32_t position) noexcept;
+    void put(node moved, std::uint32_t position) noexcept;
+    void resize(std::uint32_t capacity) noexcept;
+
+    published<nanos> earliest_{never};
+    short_lock lock_;
+    std::uint32_t size_ = 0;
+    std::uint32_t capacity_ = 0;
+    std::uint32_t handles_made_ = 0;
+    std::uint32_t free_handle_ = 0; // valid if size_ < handles_made_
+    node* heap_ = nullptr;
+    place* places_ = nullptr;
+};
+
+} // namespace gort::detail

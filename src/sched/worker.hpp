@@ -1,0 +1,101 @@
+// A worker: a thread that runs goroutines while it holds a processor.
+#pragma once
+
+#include "base/atomics.hpp"
+#include "base/event.hpp"
+#include "base/published.hpp"
+#include "sched/goroutine.hpp"
+#include "sched/idle_set.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace gort::detail {
+
+struct processor;
+
+/// The C++ runtime's per-thread record of exceptions in flight, as the Itanium ABI lays it out.
+/// Each goroutine needs its own.
+struct exception_state {
+    void* caught;
+    unsigned uncaught;
+};
+
+/// Reasons to leave the fast path on entering gort.
+struct attention {
+    /// A sanitizer or a driver is watching.
+    static constexpr std::uint32_t observed = 1;
+};
+
+/// Records outlive their threads, so that others may glance at any worker that they have heard of.
+struct alignas(cache_line) worker {
+    explicit worker(scheduler& its_owner) noexcept;
+
+    // Written by the thread itself; the monitor and thieves glance at it.
+    published<std::uint32_t> crossings{1}; // into and out of gort: odd while inside
+    std::atomic<std::uint32_t> alerts{0};  // of `attention`
+
+    // The thread's own.
+    processor* held = nullptr;
+    goroutine* current = nullptr; // whose stack the thread is on
+    int* errno_slot = nullptr;
+    exception_state* exceptions = nullptr;
+    std::uint64_t random_state;
+    goroutine* chosen = nullptr; // to run next, passed across a switch
+    scheduler& owner;
+
+    resumable loop;             // the thread's own stack
+    goroutine* ended = nullptr; // for the loop to dispose of
+    sanitizers::fiber fiber{};
+    bool searching = false;
+    bool fed_by_threads = false; // its last search ended in the global queue
+
+    // Shared with those who wake it.
+    struct alignas(cache_line) bed : sleeper {
+        event alarm;
+    } sleep;
+
+    // The janitor's.
+    worker* next_worker = nullptr;
+    pthread_t thread{};
+    std::atomic<bool> finished{false};
+    bool joinable = false;
+
+    void cross() noexcept {
+        light_fence();
+        crossings = crossings + 1;
+        light_fence();
+    }
+
+    /// Uniform below `bound`.
+    std::uint32_t random(std::uint32_t bound) noexcept { return draw(random_state, bound); }
+    static std::uint32_t draw(std::uint64_t& state, std::uint32_t bound) noexcept {
+        state = (state * 6364136223846793005U) + 1442695040888963407U;
+        return static_cast<std::uint32_t>(((state >> 32) * bound) >> 32);
+    }
+
+    /// Makes this the calling thread's worker, until unbind().
+    void bind() noexcept;
+    static void unbind() noexcept;
+};
+
+/// Null on a plain thread. A compiler may keep a thread-local's address across a call, and after a
+/// park that is another thread's, so the address is worked out where no optimiser can see it.
+[[gnu::always_inline]] inline worker* this_worker() noexcept {
+    worker* found; // NOLINT(cppcoreguidelines-init-variables)
+#if defined(__x86_64__)
+    asm volatile("movq gort_this_worker@gottpoff(%%rip), %0\n\tmovq %%fs:(%0), %0" : "=r"(found));
+#elif defined(__aarch64__)
+    void* base; // NOLINT(cppcoreguidelines-init-variables)
+    asm volatile("mrs %1, tpidr_el0\n\tadrp %0, :gottprel:gort_this_worker\n\t"
+                 "ldr %0, [%0, #:gottprel_lo12:gort_this_worker]\n\tldr %0, [%1, %0]"
+                 : "=&r"(found), "=&r"(base));
+#else
+#error "gort runs on x86-64 and AArch64"
+#endif
+    return found;
+}
+
+} // namespace gort::detail

@@ -1,0 +1,62 @@
+#include "time/callback_timer.hpp"
+
+#include "sched/runtime.hpp"
+#include "sched/scheduler.hpp"
+#include "sched/spawn.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+namespace gort::detail {
+
+callback_timer::callback_timer(std::move_only_function<void()> callback, std::source_location site)
+    : callback_(std::move(callback)), site_(site), owner_(current_scheduler()) {}
+
+std::shared_ptr<callback_timer> callback_timer::make(std::move_only_function<void()> callback,
+                                                     std::source_location site) {
+    return {new callback_timer(std::move(callback), site),
+            [](callback_timer* made) { made->drop_reference(); }};
+}
+
+bool callback_timer::start(nanos delay) noexcept {
+    runtime_call call(mobility::stays);
+    if (call.observed()) sanitizers::release(this);
+    const std::lock_guard hold(lock_);
+    const bool was_pending = cancel();
+    if (!was_pending) references_.fetch_add(1, relaxed);
+    owner_.arm(call, *this, saturating_add(call.now(), delay));
+    return was_pending;
+}
+
+bool callback_timer::stop() noexcept {
+    const runtime_call call(mobility::stays);
+    const std::lock_guard hold(lock_);
+    const bool was_pending = cancel();
+    if (was_pending) references_.fetch_sub(1, relaxed); // the caller's handle holds another
+    return was_pending;
+}
+
+void callback_timer::fire(runtime_call& call) noexcept {
+    static constexpr closure_type run_callback{sizeof(void*), alignof(void*), [](void* closure) {
+                                                   auto* self =
+                                                       *static_cast<callback_timer**>(closure);
+                                                   sanitizers::acquire(self);
+                                                   self->callback_();
+                                                   self->drop_reference();
+                                               }};
+    goroutine& fresh = new_goroutine(call, owner_, run_callback, site_);
+    fresh.parent_id = 0;
+    new (fresh.closure) callback_timer*(this);
+    launch_on_behalf(call, fresh);
+}
+
+void callback_timer::drop_reference() noexcept {
+    sanitizers::release(&references_);
+    // Each holder's release pairs with the last one's acquire, so that destruction follows all use.
+    if (references_.fetch_sub(1, acquire_release) != 1) return;
+    sanitizers::acquire(&references_);
+    delete this;
+}
+
+} // namespace gort::detail
