@@ -1,5 +1,7 @@
 #include "hasher.hpp"
 
+#include <gort/go.hpp>
+
 #include <cerrno>
 #include <stdexcept>
 
@@ -41,6 +43,7 @@ gort::result<digest> hasher::hash(const std::string& path, std::atomic<std::uint
         const auto size = static_cast<std::size_t>(count);
         require(EVP_DigestUpdate(context_.get(), buffer_.data(), size) == 1);
         bytes_read += size;
+        gort::yield(); // a large file must not hold up the other stages
     }
     digest sum{};
     require(EVP_DigestFinal_ex(context_.get(), sum.data(), nullptr) == 1);
