@@ -26,6 +26,10 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(GNUInstallDirs)
 include(cmake/warnings.cmake)
 
+# Linked statically, a switch does not go through the procedure linkage table.
+if(PROJECT_IS_TOP_LEVEL)
+    set(Boost_USE_STATIC_LIBS ON)
+endif()
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 

@@ -1,41 +1,5 @@
-add_library(gort
-  base/error.cpp
-  base/event.cpp
-  base/pages.cpp
-  base/report.cpp
-  base/signal_chain.cpp
-  base/slab_pool.cpp
-  base/system.cpp
-  base/threads.cpp
-  chan/channel.cpp
-  chan/select.cpp
-  chan/selector.cpp
-  chan/send_recv.cpp
-  sched/census.cpp
-  sched/crash_reports.cpp
-  sched/dispatch.cpp
-  sched/goroutine.cpp
-  sched/housekeeping.cpp
-  sched/janitor.cpp
-  sched/monitor.cpp
-  sched/proc_count.cpp
-  sched/runtime.cpp
-  sched/runtime_call.cpp
-  sched/scheduler.cpp
-  sched/search.cpp
-  sched/spawn.cpp
-  sched/timer_queue.cpp
-  sched/wait.cpp
-  sched/worker.cpp
-  sched/worker_loop.cpp
-  stack/guards.cpp
-  stack/sanitizers.cpp
-  stack/stack_pool.cpp
-  sync/wait_group.cpp
-  time/callback_timer.cpp
-  time/sleep.cpp
-  time/timer.cpp
-  time/timer_feed.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(gort ${sources})
 add_library(gort::gort ALIAS gort)
 
 target_include_directories(gort

@@ -35,7 +35,7 @@ void short_lock::lock_contended() noexcept {
     backoff waiting;
     do {
         waiting.pause();
-    } while (held_.load(std::memory_order_relaxed) || !try_lock());
+    } while (held_.load(std::memory_order_relaxed) != 0 || !try_lock());
 }
 
 std::string_view read_small_file(const char* path, std::span<char> buffer) noexcept {

@@ -35,6 +35,17 @@ inline void cpu_relax() noexcept {
 #endif
 }
 
+/// A parked stack is often cold, and what its resumption needs lies within a few lines. Fetching
+/// them together, and several stacks together, overlaps what would be a chain of misses.
+[[gnu::always_inline]] inline void prefetch_around(const void* place) noexcept {
+    const auto* middle = static_cast<const char*>(place);
+    __builtin_prefetch(middle - (2 * cache_line));
+    __builtin_prefetch(middle - cache_line);
+    __builtin_prefetch(middle);
+    __builtin_prefetch(middle + cache_line);
+    __builtin_prefetch(middle + (2 * cache_line));
+}
+
 /// Waits for another thread to finish a few instructions: spins, and sleeps if that thread seems to
 /// have been descheduled.
 class backoff {

@@ -57,7 +57,7 @@ void free_cell(const element_type& type, void* cell) noexcept {
 
 void destroy_objects(channel& dead) noexcept {
     for (; dead.count != 0; dead.pop_slot()) {
-        void* cell = from_bytes<void*>(dead.ring() + dead.head);
+        void* cell = from_bytes<void*>(dead.head_slot());
         dead.type->destroy(cell);
         free_cell(*dead.type, cell);
     }
@@ -81,7 +81,7 @@ channel* make_channel(const element_type& type, std::size_t capacity) {
     if (made == nullptr) throw_too_large(capacity, type);
     made->stride = static_cast<std::uint32_t>(stride);
     made->capacity = capacity;
-    made->ring_size = ring_size;
+
     return made;
 }
 
@@ -100,7 +100,7 @@ void release(channel* target) noexcept {
     // Each holder's release pairs with the last one's acquire, so that destruction follows all use.
     if (target->references.fetch_sub(1, acquire_release) != 1) return;
     sanitizers::acquire(&target->references);
-    if (target->feed != nullptr) std::destroy_at(target->feed);
+    if (target->is_fed) std::destroy_at(target->feed);
     if (target->kind == element_kind::object) destroy_objects(*target);
     std::free(target->allocation); // NOLINT(*-no-malloc)
 }

@@ -48,15 +48,15 @@ struct spare_cell {
 struct alignas(cache_line) channel {
     // The first line is all that a buffered operation touches, besides its slot.
     short_lock lock;
+    std::uint32_t stride = 0; // zero for elements that need no storage
     published<bool> closed;
     published<bool> busy;
     element_kind kind = element_kind::word;
-    std::uint32_t stride = 0; // zero for elements that need no storage
+    bool is_fed = false;
     published<std::size_t> count;
     std::size_t capacity = 0;
-    std::size_t head = 0; // these three in bytes
+    std::size_t head = 0;
     std::size_t tail = 0;
-    std::size_t ring_size = 0;
     wait_list senders;
     wait_list receivers;
 
@@ -70,12 +70,15 @@ struct alignas(cache_line) channel {
 
     std::byte* ring() noexcept { return reinterpret_cast<std::byte*>(this + 1); }
 
+    std::byte* head_slot() noexcept { return ring() + (head * stride); }
+    std::byte* tail_slot() noexcept { return ring() + (tail * stride); }
+
     void push_slot() noexcept {
-        tail = tail + stride == ring_size ? 0 : tail + stride;
+        tail = tail + 1 == capacity ? 0 : tail + 1;
         count = count + 1;
     }
     void pop_slot() noexcept {
-        head = head + stride == ring_size ? 0 : head + stride;
+        head = head + 1 == capacity ? 0 : head + 1;
         count = count - 1;
     }
 };

@@ -68,7 +68,7 @@ public:
         }
         if (target_.closed) [[unlikely]]
             return seen_closed();
-        if (Kind == element_kind::word && target_.feed != nullptr) [[unlikely]]
+        if (Kind == element_kind::word && target_.is_fed) [[unlikely]]
             return take_fed(sink);
         return attempt::would_block;
     }
@@ -132,8 +132,8 @@ private:
     /// A direct hand-over still counts as the next use of the buffer.
     void pass_through_slot() noexcept {
         if (target_.capacity == 0) return;
-        race_edges::after_store(target_.ring() + target_.tail);
-        race_edges::before_load(target_.ring() + target_.head);
+        race_edges::after_store(target_.tail_slot());
+        race_edges::before_load(target_.head_slot());
         target_.push_slot();
         target_.pop_slot();
     }
@@ -148,7 +148,7 @@ private:
     }
 
     [[gnu::always_inline]] bool store(void* value, std::exception_ptr* failure) noexcept {
-        std::byte* slot = target_.ring() + target_.tail;
+        std::byte* slot = target_.tail_slot();
         if constexpr (moves_objects) {
             void* cell = nullptr;
             if (!while_busy(failure, [&] { cell = move_into_cell(value); })) return false;
@@ -163,7 +163,7 @@ private:
     }
 
     [[gnu::always_inline]] bool load(void* sink, put_function put) noexcept {
-        std::byte* slot = target_.ring() + target_.head;
+        std::byte* slot = target_.head_slot();
         if (call_.observed()) [[unlikely]]
             race_edges::before_load(slot);
         void* value = moves_objects ? from_bytes<void*>(slot) : slot;

@@ -86,7 +86,7 @@ private:
                    target.closed;
         }
         return target.count != 0 || has_waiters(target.senders) || target.closed ||
-               (target.feed != nullptr && target.feed->ready(call_));
+               (target.is_fed && target.feed->ready(call_));
     }
 
     bool has_expired(const raw_case& one) const noexcept {
@@ -178,7 +178,7 @@ private:
         own.queue = one.kind == case_kind::send ? &target.senders : &target.receivers;
         if (target.busy) own.queue = &target.stalled;
         enlist(*own.queue, own.link, waiting, one.value, one.put);
-        if (target.feed != nullptr) target.feed->receivers_changed(call_);
+        if (target.is_fed) target.feed->receivers_changed(call_);
         if (call_.observed()) race_edges::before_parking(own.link);
     }
 
@@ -187,7 +187,7 @@ private:
         if (target == nullptr) return;
         const std::lock_guard hold(target->lock);
         delist(*scratch_[index].queue, scratch_[index].link);
-        if (target->feed != nullptr) target->feed->receivers_changed(call_);
+        if (target->is_fed) target->feed->receivers_changed(call_);
     }
 
     runtime_call& call_;

@@ -30,7 +30,7 @@ exchange(runtime_call& call, channel& target, void* value, put_function put, pat
         wait_list& queue = Side == side::send ? target.senders : target.receivers;
         wait_link link;
         enlist(stalled ? target.stalled : queue, link, waiting, value, put);
-        if (Side == side::recv && target.feed != nullptr) [[unlikely]] {
+        if (Side == side::recv && target.is_fed) [[unlikely]] {
             target.feed->receivers_changed(call);
         }
         if (call.observed()) [[unlikely]]
@@ -117,7 +117,7 @@ void send_word(channel* target, std::uint64_t word, std::source_location site) {
     if (target->count == target->capacity || has_waiters(target->receivers) || target->closed) {
         return send_word_locked(*target, word, site, *self);
     }
-    std::byte* slot = target->ring() + target->tail;
+    std::byte* slot = target->tail_slot();
     target->push_slot();
     std::memcpy(slot, &word, sizeof word);
     target->lock.unlock();
@@ -131,7 +131,7 @@ received_word recv_word(channel* target, std::source_location site) {
     if (target->count == 0 || has_waiters(target->senders)) {
         return recv_word_locked(*target, site, *self);
     }
-    const auto word = from_bytes<std::uint64_t>(target->ring() + target->head);
+    const auto word = from_bytes<std::uint64_t>(target->head_slot());
     target->pop_slot();
     target->lock.unlock();
     self->cross();

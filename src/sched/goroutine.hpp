@@ -31,6 +31,14 @@ enum class goroutine_state : std::uint8_t {
     select,
     sleep,
     wait_group,
+    mutex,
+    shared_mutex,
+    condition,
+    once,
+    semaphore,
+    singleflight,
+    task,
+    network,
 };
 
 /// Reasons why a goroutine cannot take the plain switch.

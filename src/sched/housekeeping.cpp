@@ -8,7 +8,7 @@ namespace gort::detail {
 namespace {
 
 constexpr nanos housekeeping_interval = 32 * microsecond;
-constexpr nanos longest_period = 128; // picks
+constexpr nanos longest_period = 2 * timer_queue::largest_batch; // picks
 constexpr nanos oldest_turn_interval = millisecond;
 
 } // namespace
@@ -34,7 +34,10 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
             if (goroutine* oldest = held.fresh.pop_oldest()) held.push_woken(*oldest);
         }
     }
-    held.timers.fire_due(call, now);
+    // Behind a backlog, timers get about a third of the picks; more would only lengthen the queue.
+    constexpr std::int32_t batch = timer_queue::largest_batch;
+    const bool backlog = held.woken.glance().size() > batch;
+    held.timers.fire_due(call, now, backlog ? (held.housekeeping_period + 1) / 2 : batch);
     return true;
 }
 

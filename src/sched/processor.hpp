@@ -35,7 +35,7 @@ inline constexpr nanos chatter_threshold = 60;
 
 struct alignas(cache_line) processor {
     static constexpr std::uint32_t queue_capacity = 1024;
-    static constexpr std::uint32_t longest_streak = 32;
+    static constexpr std::uint32_t longest_streak = 3;
     using queue = run_queue<goroutine, queue_capacity>;
 
     processor(scheduler& its_owner, std::uint32_t its_index) : owner(its_owner), index(its_index) {}
@@ -95,8 +95,7 @@ struct alignas(cache_line) processor {
 
     [[gnu::always_inline]] goroutine* pop() noexcept {
         if (goroutine* chosen = take_next()) {
-            if (++streak <= longest_streak) [[likely]]
-                return chosen;
+            if (++streak <= longest_streak || (woken.empty() && fresh.empty())) return chosen;
             push_woken(*chosen);
         }
         streak = 0;

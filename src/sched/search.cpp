@@ -64,10 +64,14 @@ bool activity_sample::chattered_since(const activity_sample& earlier) const noex
 bool take_global_work(processor& held) noexcept {
     scheduler& owner = held.owner;
     std::array<goroutine*, 64> room;
-    const bool backlog = held.woken.glance().size() > std::int32_t{processor::queue_capacity / 2};
+    const bool backlog = held.woken.glance().size() > std::ssize(room);
     const auto woken =
         owner.global_woken.take(std::span(room).first(backlog ? 1 : room.size()), owner.procs());
-    for (goroutine* one : woken) held.push_woken(*one);
+    for (const goroutine* one : woken) __builtin_prefetch(one->registers.load(relaxed));
+    for (goroutine* one : woken) {
+        prefetch_around(static_cast<const char*>(one->registers.load(relaxed)) + (2 * cache_line));
+        held.push_woken(*one);
+    }
 
     // Few at a time beside local ones, or they would undo the depth-first order.
     const auto fresh = owner.global_fresh.take(

@@ -1,6 +1,7 @@
 #include "sched/timer_queue.hpp"
 
 #include "base/pages.hpp"
+#include "base/system.hpp"
 
 #include <algorithm>
 #include <array>
@@ -20,6 +21,7 @@ bool timer_entry::cancel() noexcept {
     const std::lock_guard hold(queue_->lock_);
     if (handle_ == not_pending) return false;
     queue_->remove_at(queue_->places_[handle_].position);
+    handle_ = not_pending;
     return true;
 }
 
@@ -46,19 +48,25 @@ void timer_queue::add(timer_entry& entry, nanos due) noexcept {
     earliest_ = heap_[0].due;
 }
 
-void timer_queue::fire_due(runtime_call& call, nanos now) noexcept {
+void timer_queue::fire_due(runtime_call& call, nanos now, std::size_t batch) noexcept {
     if (earliest() > now) return;
-    std::array<timer_entry*, 64> claimed;
-    std::size_t count = 0;
+    std::array<timer_entry*, largest_batch> room;
+    std::span<timer_entry*> due;
     {
         const std::lock_guard hold(lock_);
-        while (count < claimed.size() && earliest() <= now) {
-            __builtin_prefetch(places_[heap_[0].handle].entry, 1);
-            timer_entry& due = remove_at(0);
-            if (due.claim()) claimed[count++] = &due;
+        std::size_t count = 0;
+        while (count < batch && earliest() <= now) room[count++] = &remove_at(0);
+        due = std::span(room).first(count);
+        for (const timer_entry* entry : due) __builtin_prefetch(entry);
+        for (timer_entry*& entry : due) {
+            prefetch_around(entry);
+            entry->handle_ = timer_entry::not_pending;
+            if (!entry->claim()) entry = nullptr;
         }
     }
-    for (timer_entry* entry : std::span(claimed.data(), count)) entry->fire(call);
+    for (timer_entry* entry : due) {
+        if (entry != nullptr) entry->fire(call);
+    }
 }
 
 void timer_queue::trim() noexcept {
@@ -86,9 +94,7 @@ timer_entry& timer_queue::remove_at(std::uint32_t position) noexcept {
 
     places_[handle].position = free_handle_;
     free_handle_ = handle;
-    timer_entry& entry = *places_[handle].entry;
-    entry.handle_ = timer_entry::not_pending;
-    return entry;
+    return *places_[handle].entry;
 }
 
 void timer_queue::settle(node moving, std::uint32_t position) noexcept {

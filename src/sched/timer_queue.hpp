@@ -54,8 +54,9 @@ public:
     /// `entry` is not pending.
     void add(timer_entry& entry, nanos due) noexcept;
 
-    /// Fires a bounded batch, so that the goroutines that it wakes run while they are warm.
-    void fire_due(runtime_call& call, nanos now) noexcept;
+    /// The batch is small so that the goroutines that it wakes run while they are in the cache.
+    static constexpr std::size_t largest_batch = 64;
+    void fire_due(runtime_call& call, nanos now, std::size_t batch = largest_batch) noexcept;
 
     /// Returns the memory of a burst, if few timers are left.
     void trim() noexcept;
@@ -72,6 +73,7 @@ private:
         std::uint32_t position; // for a free handle, the next free one
     };
 
+    /// Does not touch the entry.
     timer_entry& remove_at(std::uint32_t position) noexcept;
     void settle(node moving, std::uint32_t position) noexcept;
     void put(node moved, std::uint32_t position) noexcept;

@@ -57,7 +57,7 @@ public:
 
     [[nodiscard]] bool claim() noexcept {
         // Orders nothing: the object's lock and the wake-up do.
-        return !contested_ || !claimed_.exchange(true, std::memory_order_relaxed);
+        return !contested_ || claimed_.exchange(1, std::memory_order_relaxed) == 0;
     }
 
     [[gnu::always_inline]] void wake(runtime_call& call) noexcept {
@@ -82,7 +82,7 @@ private:
 
     goroutine* parked_; // null for a thread; a third kind of waiter would be told apart here
     event alarm_;
-    std::atomic<bool> claimed_{false};
+    std::atomic<std::uint32_t> claimed_{0};
     bool contested_;
 };
 
@@ -128,6 +128,7 @@ inline void delist(wait_list& list, wait_link& link) noexcept {
 /// Claims the oldest waiter, and drops those that something else has won. Null if there is none.
 [[gnu::always_inline]] inline wait_link* claim_oldest(wait_list& list) noexcept {
     while (wait_link* link = list.oldest.load(std::memory_order_relaxed)) {
+        prefetch_around(link);
         delist(list, *link);
         if (link->owner->claim()) [[likely]] {
             link->owner->winner = link;

@@ -13,6 +13,7 @@ namespace gort::detail {
 recv_chan<clock::time_point> timer_feed::make_channel() {
     scheduler& owner = current_scheduler();
     channel& made = make_fed_channel(element_type_of<clock::time_point>, sizeof(timer_feed));
+    made.is_fed = true;
     made.feed = new (made.ring()) timer_feed(made, owner);
     return channel_access::wrap<recv_chan<clock::time_point>>(channel_ref(&made));
 }

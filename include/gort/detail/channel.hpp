@@ -114,14 +114,13 @@ private:
 };
 
 template <class T>
-void put_into(std::optional<T>& holder,
-              T&& value) { // NOLINT(*-missing-std-forward): T is not deduced
+void put_into(std::optional<T>& holder, std::type_identity_t<T>&& value) {
     holder.emplace(std::move(value));
 }
 
 /// `holder` holds an error before the call, and again if the move throws.
 template <class T>
-void put_into(result<T>& holder, T&& value) { // NOLINT(*-missing-std-forward): T is not deduced
+void put_into(result<T>& holder, std::type_identity_t<T>&& value) {
     std::destroy_at(&holder);
     try {
         std::construct_at(&holder, std::in_place, std::move(value));

@@ -61,6 +61,7 @@ public:
     template <class F>
         requires(!std::same_as<std::remove_cvref_t<F>, go_options> &&
                  !std::same_as<std::remove_cvref_t<F>, located_callable>)
+    // NOLINTNEXTLINE(*-missing-std-forward): start_as() forwards it
     located_callable(F&& function, std::source_location site = std::source_location::current())
         : site_(site) {
         constexpr bool storable = std::constructible_from<std::decay_t<F>, F> &&

@@ -13,19 +13,19 @@ class short_lock {
 public:
     [[nodiscard]] bool try_lock() noexcept {
         // Acquire pairs with the release in unlock().
-        return !held_.exchange(true, std::memory_order_acquire);
+        return held_.exchange(1, std::memory_order_acquire) == 0;
     }
     void lock() noexcept {
         if (!try_lock()) [[unlikely]]
             lock_contended();
     }
     /// One store: the next holder may destroy the lock while this thread is still returning.
-    void unlock() noexcept { held_.store(false, std::memory_order_release); }
+    void unlock() noexcept { held_.store(0, std::memory_order_release); }
 
 private:
     void lock_contended() noexcept;
 
-    std::atomic<bool> held_{false};
+    std::atomic<std::uint32_t> held_{0}; // a byte is measurably slower to exchange
 };
 
 /// Constructs the received value in `sink` by moving from `source`.
