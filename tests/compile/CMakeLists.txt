@@ -1,0 +1,19 @@
+# The build checks that the file compiles without its misuses.
+add_library(gort-misuse OBJECT misuse.cpp)
+target_link_libraries(gort-misuse PRIVATE gort::gort)
+gort_compile_quickly(gort-misuse)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    set(options -ferror-limit=0)
+endif()
+add_test(NAME compile/misuse COMMAND ${CMAKE_COMMAND}
+    -DCOMPILER=${CMAKE_CXX_COMPILER} -DOPTIONS=${options}
+    -DINCLUDE=${PROJECT_SOURCE_DIR}/include -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_errors.cmake)
+
+add_test(NAME compile/binary COMMAND ${CMAKE_COMMAND}
+    -DNM=${CMAKE_NM} -DREADELF=${CMAKE_READELF}
+    -DLIBRARY=$<TARGET_FILE:gort::gort> -DPROGRAM=$<TARGET_FILE:gort-optimised-tests>
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/check_binary.cmake)
+
+set_tests_properties(compile/misuse compile/binary PROPERTIES TIMEOUT 120)

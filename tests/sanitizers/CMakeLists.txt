@@ -1,0 +1,22 @@
+# Only these programs are instrumented. They link the library as it is built for everyone.
+function(gort_add_sanitized_program program sanitizer source)
+    add_executable(${program} ${source})
+    target_link_libraries(${program} PRIVATE gort::gort)
+    target_compile_options(${program} PRIVATE -O1 -g1 -fsanitize=${sanitizer})
+    target_link_options(${program} PRIVATE -fsanitize=${sanitizer})
+endfunction()
+
+set(exit_at_once ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0)
+
+gort_add_sanitized_program(gort-tsan-race thread race.cpp)
+foreach(way IN ITEMS nothing yield sleep failed_receive)
+    gort_add_run(sanitizers/race/${way} COMMAND gort-tsan-race ${way} PROCS 1 PROPERTIES ${exit_at_once}
+        PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race.*Location is global '[^']*contested'")
+endforeach()
+
+gort_add_sanitized_program(gort-tsan-traffic thread traffic.cpp)
+gort_add_run(sanitizers/thread COMMAND gort-tsan-traffic
+    PROPERTIES ${exit_at_once} FAIL_REGULAR_EXPRESSION ".")
+
+gort_add_sanitized_program(gort-asan-traffic address traffic.cpp)
+gort_add_run(sanitizers/address COMMAND gort-asan-traffic PROPERTIES FAIL_REGULAR_EXPRESSION ".")
