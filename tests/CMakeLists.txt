@@ -79,5 +79,6 @@ target_compile_options(gort-optimised-tests PRIVATE -O2 -g0)
 gort_add_tests(gort-optimised-tests FILES behaviour/thread_change.cpp)
 
 add_subdirectory(compile)
+add_subdirectory(context)
 add_subdirectory(model)
 add_subdirectory(sanitizers)

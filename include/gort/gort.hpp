@@ -3,6 +3,7 @@
 
 #include <gort/chan.hpp>
 #include <gort/clock.hpp>
+#include <gort/context.hpp>
 #include <gort/error.hpp>
 #include <gort/go.hpp>
 #include <gort/procs.hpp>

@@ -92,6 +92,13 @@ channel& make_fed_channel(const element_type& type, std::size_t feed_size);
 void* take_cell(channel& owner);
 void recycle_cell(channel& owner, void* cell) noexcept;
 
+/// Many waiters are woken in batches, so that a lock is held briefly and each waiter is woken while
+/// it is in the cache.
+inline constexpr std::size_t wake_batch = 64;
+
+/// Releases a batch of a closed channel's waiters, and its lock. True if none is left.
+bool release_some_waiters(runtime_call& call, channel& target) noexcept;
+
 /// Refuses a channel that belongs to another simulation than the caller's. For observed calls.
 void check_ownership(const runtime_call& call, const channel& target) noexcept;
 

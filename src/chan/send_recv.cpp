@@ -167,19 +167,25 @@ bool close_channel(channel* target, std::source_location site) {
     if (call.observed()) race_edges::before_closing(*target);
     target->closed = true;
 
-    // In batches, so that the lock is held briefly and each waiter is woken while it is in the
-    // cache.
-    constexpr std::size_t batch = 64;
-    for (;; target->lock.lock()) {
-        wake_list released;
-        const bool finished = released.claim_from(target->receivers, wait_outcome::closed, batch) &&
-                              released.claim_from(target->senders, wait_outcome::closed, batch);
-        if (call.observed()) released.for_each(race_edges::after_serving);
-        if (!finished && keep_alive.get() == nullptr) keep_alive = channel_ref::share(target);
-        target->lock.unlock();
-        released.wake_all(call);
-        if (finished) return true;
+    if (has_waiters(target->receivers) || has_waiters(target->senders)) {
+        keep_alive = channel_ref::share(target);
     }
+    while (!release_some_waiters(call, *target)) {
+        call.leave();
+        call.enter(mobility::stays);
+        target->lock.lock();
+    }
+    return true;
+}
+
+bool release_some_waiters(runtime_call& call, channel& target) noexcept {
+    wake_list released;
+    const bool finished = released.claim_from(target.receivers, wait_outcome::closed, wake_batch) &&
+                          released.claim_from(target.senders, wait_outcome::closed, wake_batch);
+    if (call.observed()) released.for_each(race_edges::after_serving);
+    target.lock.unlock();
+    released.wake_all(call);
+    return finished;
 }
 
 } // namespace gort::detail

@@ -1,0 +1,242 @@
+#include "context/cancellation.hpp"
+
+#include "chan/channel.hpp"
+#include "chan/race_edges.hpp"
+#include "sched/spawn.hpp"
+
+#include <mutex>
+
+namespace gort::detail {
+namespace {
+
+/// The closer need not be the canceller, so it passes the canceller's past on to the receivers.
+void close_after(const cancellation& origin, channel& done) noexcept {
+    sanitizers::acquire(&origin);
+    race_edges::before_closing(done);
+    done.closed = true;
+}
+
+} // namespace
+
+cancellation::cancellation(context_node* its_parent) noexcept
+    : context_node(its_parent, this, 2),
+      above_(its_parent != nullptr ? its_parent->governor : nullptr),
+      deadline_(above_ != nullptr ? above_->deadline_ : never) {}
+
+cancellation::~cancellation() {
+    if (channel* done = done_.load(relaxed)) release(done);
+    delete hook_.load(relaxed);
+}
+
+void cancellation::start(runtime_call& /*call*/) noexcept {
+    if (above_ == nullptr) return;
+    const std::lock_guard hold(above_->lock_);
+    if (const cancellation* ended = above_->origin_.load(relaxed)) {
+        origin_.store(ended, relaxed);
+        settled_.store(true, relaxed);
+        return;
+    }
+    listed_at_ = &above_->first_child_;
+    next_sibling_ = std::exchange(*listed_at_, this);
+    if (next_sibling_ != nullptr) next_sibling_->listed_at_ = &next_sibling_;
+}
+
+void cancellation::start(runtime_call& call, scheduler& owner, nanos now, nanos due,
+                         std::exception_ptr& cause, std::source_location site) noexcept {
+    if (due >= deadline_) return start(call);
+    deadline_ = due;
+    cause_.swap(cause);
+    timer_owner_ = &owner;
+    site_ = site;
+    if (call.observed()) sanitizers::release(this);
+    start(call);
+    if (due <= now) return;
+    const std::lock_guard hold(lock_);
+    if (!is_done()) owner.arm(call, *this, due);
+}
+
+const cancellation* cancellation::origin() const noexcept {
+    // Acquire pairs with the release in mark().
+    const cancellation* found = origin_.load(acquire);
+    if (found != nullptr) sanitizers::acquire(found);
+    return found;
+}
+
+std::error_code cancellation::err() const noexcept {
+    const cancellation* ended = origin();
+    return ended != nullptr ? make_error_code(ended->code_) : std::error_code();
+}
+
+std::exception_ptr cancellation::cause() const {
+    const cancellation* ended = origin();
+    if (ended == nullptr) return nullptr;
+    if (ended->cause_) return ended->cause_;
+    return std::make_exception_ptr(std::system_error(ended->code_));
+}
+
+void cancellation::enlist(runtime_call& call, wait_link& link, waiter& waiting) noexcept {
+    {
+        const std::lock_guard hold(lock_);
+        if (!is_done()) return detail::enlist(waiters_, link, waiting);
+    }
+    link.next = nullptr;
+    if (!waiting.claim()) return;
+    waiting.winner = &link;
+    waiting.wake(call);
+}
+
+void cancellation::delist(wait_link& link) noexcept {
+    const std::lock_guard hold(lock_);
+    detail::delist(waiters_, link);
+}
+
+void cancellation::cancel(errc code, std::exception_ptr cause) noexcept {
+    // Acquire pairs with the release in advance(), so that the caller finds all below done.
+    if (settled_.load(acquire)) return;
+    cancellation* next = nullptr;
+    {
+        runtime_call call(mobility::stays);
+        lock_.lock();
+        if (!is_done()) begin_end(call, code, cause);
+        next = advance(call);
+    }
+    // Each node on the path down to `at` is held by a reference.
+    for (cancellation* at = this; next != nullptr || at != this;) {
+        if (next != nullptr) {
+            at = next;
+        } else {
+            std::exchange(at, at->above_)->drop_references(1);
+        }
+        runtime_call call(mobility::stays);
+        at->lock_.lock();
+        if (!at->is_done()) at->mark(*at->above_->origin_.load(relaxed));
+        next = at->advance(call);
+    }
+}
+
+void cancellation::cancel_unheld(std::exception_ptr cause) noexcept {
+    // Acquire pairs with the release in advance().
+    if (settled_.load(acquire)) return;
+    add_reference();
+    cancel(errc::cancelled, std::move(cause));
+    drop_references(1);
+}
+
+void cancellation::begin_end(runtime_call& call, errc code, std::exception_ptr& cause) noexcept {
+    code_ = code;
+    if (code == errc::cancelled) cause_.swap(cause); // the caller destroys the deadline's
+    if (call.observed()) sanitizers::release(this);
+    mark(*this);
+}
+
+void cancellation::mark(const cancellation& from) noexcept {
+    if (timer_owner_ != nullptr) timer_entry::cancel();
+    // Under the channel's lock, so that no one sees one of the two without the other.
+    channel* done = done_.load(relaxed);
+    if (done != nullptr) {
+        done->lock.lock();
+        close_after(from, *done);
+    }
+    // Release pairs with the acquire in origin().
+    origin_.store(&from, release_order);
+    if (done != nullptr) done->lock.unlock();
+}
+
+cancellation* cancellation::advance(runtime_call& call) noexcept {
+    if (cancellation* child = first_child_) {
+        child->add_reference();
+        lock_.unlock();
+        return child;
+    }
+    wake_list released;
+    const bool all_released = released.claim_from(waiters_, wait_outcome::done, wake_batch);
+    channel* done = done_.load(relaxed);
+    lock_.unlock();
+    released.wake_all(call);
+    if (!all_released) return this;
+    if (done != nullptr) {
+        static_cast<void>(origin());
+        done->lock.lock();
+        if (!release_some_waiters(call, *done)) return this;
+    }
+
+    if (hook_.load(relaxed) != nullptr) {
+        call.leave();
+        static_cast<void>(origin());
+        hook()->cancelled();
+        call.enter(mobility::stays);
+    }
+    leave_parent();
+    // Release pairs with the acquire in cancel().
+    settled_.store(true, release_order);
+    return nullptr;
+}
+
+void cancellation::leave_parent() noexcept {
+    if (above_ == nullptr) return;
+    const std::lock_guard hold(above_->lock_);
+    if (listed_at_ == nullptr) return;
+    if (next_sibling_ != nullptr) next_sibling_->listed_at_ = listed_at_;
+    *std::exchange(listed_at_, nullptr) = next_sibling_;
+}
+
+channel& cancellation::done_channel() {
+    // Acquire pairs with the release below.
+    if (channel* known = done_.load(acquire)) return *known;
+    channel* made = make_channel(element_type_of<unit>, 0);
+    channel* known = nullptr;
+    {
+        const runtime_call call(mobility::stays);
+        const std::lock_guard hold(lock_);
+        known = done_.load(relaxed);
+        if (known == nullptr) {
+            if (const cancellation* ended = origin_.load(relaxed)) close_after(*ended, *made);
+            done_.store(made, release_order);
+            return *made;
+        }
+    }
+    release(made);
+    return *known;
+}
+
+cancel_hook* cancellation::hook() const noexcept {
+    // Acquire pairs with the release in install_hook().
+    cancel_hook* found = hook_.load(acquire);
+    if (found != nullptr) sanitizers::acquire(found);
+    return found;
+}
+
+cancel_hook& cancellation::install_hook(std::unique_ptr<cancel_hook> offered) noexcept {
+    sanitizers::release(offered.get());
+    {
+        const runtime_call call(mobility::stays);
+        const std::lock_guard hold(lock_);
+        if (hook_.load(relaxed) == nullptr) hook_.store(offered.release(), release_order);
+    }
+    cancel_hook& kept = *hook();
+    if (origin() != nullptr) kept.cancelled();
+    return kept;
+}
+
+// mark() waits for the timer queue's lock, so the node has not settled and is alive.
+bool cancellation::claim() noexcept {
+    add_reference();
+    return true;
+}
+
+// A walk is unbounded, frees memory and calls hooks, so it needs a goroutine.
+void cancellation::fire(runtime_call& call) noexcept {
+    static constexpr auto run = [](void* closure) {
+        cancellation* self = *static_cast<cancellation**>(closure);
+        sanitizers::acquire(self);
+        self->cancel(errc::deadline_exceeded);
+        self->drop_references(1);
+    };
+    static constexpr closure_type expiry{sizeof(void*), alignof(void*), run};
+    goroutine& fresh = new_goroutine(call, *timer_owner_, expiry, site_);
+    fresh.parent_id = 0;
+    new (fresh.closure) cancellation*(this);
+    launch_on_behalf(call, fresh);
+}
+
+} // namespace gort::detail

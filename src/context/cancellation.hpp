@@ -1,0 +1,106 @@
+// A context that can end, and the tree through which the end spreads.
+//
+// A node is first marked, which makes it done for good, and later settled: all below it are done,
+// its waiters are released, and it is off its parent's list. Since a node stays listed until then,
+// any number of cancellers can walk the same tree at once, each doing whatever is left, and none
+// returns early or waits for another. The walk follows parent pointers, so it needs no stack.
+//
+// Whoever makes a node keeps a reference until it has settled, so a listed node is alive.
+#pragma once
+
+#include "base/nanos.hpp"
+#include "context/node.hpp"
+#include "sched/timer_queue.hpp"
+#include "sched/wait.hpp"
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <source_location>
+#include <system_error>
+
+namespace gort::detail {
+
+class cancellation final : public context_node, private timer_entry {
+public:
+    /// With two references. Follow it with start().
+    explicit cancellation(context_node* its_parent) noexcept;
+
+    /// Joins the tree.
+    void start(runtime_call& call) noexcept;
+    /// Also ends at `due`, with the cause that it takes from `cause`, unless an ancestor ends
+    /// first.
+    void start(runtime_call& call, scheduler& owner, nanos now, nanos due,
+               std::exception_ptr& cause, std::source_location site) noexcept;
+
+    // Anywhere, also inside the runtime.
+
+    /// A glance, which tells the race detector nothing.
+    [[nodiscard]] bool is_done() const noexcept {
+        return origin_.load(std::memory_order_relaxed) != nullptr;
+    }
+    [[nodiscard]] std::error_code err() const noexcept;
+    [[nodiscard]] nanos deadline() const noexcept { return deadline_; }
+
+    // Inside the runtime, with no lock held.
+
+    /// The end of the context will claim and wake `waiting`. If it has come, that happens here.
+    void enlist(runtime_call& call, wait_link& link, waiter& waiting) noexcept;
+    void delist(wait_link& link) noexcept;
+
+    // Outside the runtime. The caller holds a reference.
+
+    void cancel(errc code, std::exception_ptr cause = nullptr) noexcept;
+
+    /// For a caller whose reference a released waiter may drop.
+    void cancel_unheld(std::exception_ptr cause) noexcept;
+    [[nodiscard]] std::exception_ptr cause() const;
+    channel& done_channel();
+
+    [[nodiscard]] cancel_hook* hook() const noexcept;
+    /// Keeps `offered` unless there is a hook already. If the context is done, calls the hook.
+    cancel_hook& install_hook(std::unique_ptr<cancel_hook> offered) noexcept;
+
+    [[nodiscard]] bool can_inherit_end() const noexcept { return above_ != nullptr; }
+
+private:
+    ~cancellation() override;
+
+    /// The node where the end began, or null. Seeing it comes after that cancellation.
+    [[nodiscard]] const cancellation* origin() const noexcept;
+
+    // Under the lock.
+    void begin_end(runtime_call& call, errc code, std::exception_ptr& cause) noexcept;
+    void mark(const cancellation& from) noexcept;
+
+    /// One bounded step of a walk, which begins with the lock held. Returns a child to go down to,
+    /// with a reference; this node, if there is more to do; or null once it has settled.
+    cancellation* advance(runtime_call& call) noexcept;
+    void leave_parent() noexcept;
+
+    bool claim() noexcept override;
+    void fire(runtime_call& call) noexcept override;
+
+    cancellation* const above_;
+    nanos deadline_;
+    scheduler* timer_owner_ = nullptr;
+    std::source_location site_;
+
+    // Written under the lock; each of the atomics is set once.
+    short_lock lock_;
+    errc code_{};              // of an origin
+    std::exception_ptr cause_; // of an origin; until then, that of the deadline
+    std::atomic<const cancellation*> origin_{nullptr};
+    std::atomic<channel*> done_{nullptr};
+    std::atomic<cancel_hook*> hook_{nullptr};
+    wait_list waiters_;
+    cancellation* first_child_ = nullptr;
+
+    // Under the lock of `above_`.
+    cancellation* next_sibling_ = nullptr;
+    cancellation** listed_at_ = nullptr;
+
+    std::atomic<bool> settled_{false};
+};
+
+} // namespace gort::detail

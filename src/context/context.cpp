@@ -1,0 +1,149 @@
+// Making, sharing and reading contexts.
+#include <gort/context.hpp>
+
+#include "context/cancellation.hpp"
+#include "sched/runtime.hpp"
+
+namespace gort {
+namespace detail {
+namespace {
+
+class value_node final : public context_node {
+public:
+    value_node(const context& below, const void* key, std::unique_ptr<attachment> value) noexcept
+        : context_node(context_access::of(below), governor_of(below)), key_(key),
+          value_(std::move(value)) {}
+
+    [[nodiscard]] const attachment* value_for(const void* key) const noexcept override {
+        return key == key_ ? value_.get() : nullptr;
+    }
+
+private:
+    const void* key_;
+    std::unique_ptr<attachment> value_;
+};
+
+/// `due_from` gives the deadline, from the time now.
+template <class Due>
+cancel_scope with_timer(const context& parent, Due due_from, std::exception_ptr& cause,
+                        std::source_location site) {
+    scheduler& owner = current_scheduler();
+    auto* made = new cancellation(context_access::of(parent));
+    bool overdue = false;
+    {
+        runtime_call call(mobility::stays);
+        const nanos now = call.now();
+        const nanos due = due_from(now);
+        made->start(call, owner, now, due, cause, site);
+        overdue = due <= now;
+    }
+    if (overdue) made->cancel(errc::deadline_exceeded);
+    return context_access::adopt(made, made);
+}
+
+} // namespace
+
+void context_node::drop_references(std::size_t count) noexcept {
+    for (context_node* node = this; node != nullptr; count = 1) {
+        sanitizers::release(&node->references_);
+        // Each holder's release pairs with the last one's acquire: destruction follows all use.
+        if (node->references_.fetch_sub(count, acquire_release) != count) return;
+        sanitizers::acquire(&node->references_);
+        delete std::exchange(node, node->parent);
+    }
+}
+
+void retain(context_node* node) noexcept {
+    if (node != nullptr) node->add_reference();
+}
+
+void release(context_node* node) noexcept {
+    node->drop_references(1);
+}
+
+void cancel(cancellation& target) noexcept {
+    target.cancel_unheld(nullptr);
+}
+
+context with_attachment(const context& parent, const void* key, std::unique_ptr<attachment> value) {
+    return context_access::adopt(new value_node(parent, key, std::move(value)));
+}
+
+} // namespace detail
+
+using namespace detail;
+
+std::error_code context::err() const noexcept {
+    const cancellation* governor = governor_of(*this);
+    return governor != nullptr ? governor->err() : std::error_code();
+}
+
+std::exception_ptr context::cause() const {
+    const cancellation* governor = governor_of(*this);
+    return governor != nullptr ? governor->cause() : nullptr;
+}
+
+recv_chan<unit> context::done() const {
+    cancellation* governor = governor_of(*this);
+    if (governor == nullptr) return nullptr;
+    return channel_access::wrap<recv_chan<unit>>(channel_ref::share(&governor->done_channel()));
+}
+
+std::optional<clock::time_point> context::deadline() const noexcept {
+    const cancellation* governor = governor_of(*this);
+    if (governor == nullptr || governor->deadline() == never) return std::nullopt;
+    return clock::time_point(clock::duration(governor->deadline()));
+}
+
+const attachment* context::find(const void* key) const noexcept {
+    for (const context_node* node = node_; node != nullptr; node = node->parent) {
+        if (const attachment* found = node->value_for(key)) return found;
+    }
+    return nullptr;
+}
+
+cancel_hook* context::hook_or(std::unique_ptr<cancel_hook> (*make)()) const {
+    cancellation* governor = governor_of(*this);
+    if (governor == nullptr) return nullptr;
+    if (governor->hook() == nullptr) governor->install_hook(make());
+    if (governor->err()) governor->hook()->cancelled(); // the walk may not have come to it yet
+    return governor->hook();
+}
+
+cancel_scope::~cancel_scope() {
+    if (own_ == nullptr) return;
+    own_->cancel(errc::cancelled);
+    const bool holds_both = node_ == own_;
+    if (holds_both) node_ = nullptr;
+    own_->drop_references(holds_both ? 2 : 1);
+}
+
+void cancel_scope::cancel(std::exception_ptr cause) const noexcept {
+    if (own_ != nullptr) own_->cancel_unheld(std::move(cause));
+}
+
+cancel_scope with_cancel(const context& parent) {
+    auto* made = new cancellation(context_access::of(parent));
+    runtime_call call(mobility::stays);
+    made->start(call);
+    return context_access::adopt(made, made);
+}
+
+cancel_scope with_deadline(const context& parent, clock::time_point deadline,
+                           std::exception_ptr cause, std::source_location site) {
+    const auto due = [&](nanos /*now*/) { return deadline.time_since_epoch().count(); };
+    return with_timer(parent, due, cause, site);
+}
+
+cancel_scope with_timeout(const context& parent, interval length, std::exception_ptr cause,
+                          std::source_location site) {
+    const auto due = [&](nanos now) { return saturating_add(now, length.length().count()); };
+    return with_timer(parent, due, cause, site);
+}
+
+context without_cancel(const context& parent) {
+    context_node* node = context_access::of(parent);
+    return context_access::adopt(node != nullptr ? new context_node(node, nullptr) : nullptr);
+}
+
+} // namespace gort
