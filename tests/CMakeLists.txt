@@ -80,5 +80,6 @@ gort_add_tests(gort-optimised-tests FILES behaviour/thread_change.cpp)
 
 add_subdirectory(compile)
 add_subdirectory(context)
+add_subdirectory(locks)
 add_subdirectory(model)
 add_subdirectory(sanitizers)

@@ -1,0 +1,81 @@
+// Counting the readers of a shared_mutex, so that those on different cores share no cache line.
+//
+// A lock begins with one central counter. Once its readers have often overlapped, it gets a stripe
+// for each core as well. Readers are anonymous: the number inside is the sum of the open counters,
+// none of which is ever negative, and a reader that has changed core may leave by any of them.
+//
+// A counter is opened and shut under the lock's guard. Shutting takes its count away. What is added
+// to a shut counter means nothing, and whoever finds one shut goes to the guard.
+#pragma once
+
+#include "base/atomics.hpp"
+#include "base/system.hpp"
+
+#include <gort/shared_mutex.hpp>
+
+#include <atomic>
+#include <cstdint>
+
+namespace gort::detail {
+
+namespace reader_counts {
+
+using counter = std::atomic<std::uint64_t>;
+
+inline constexpr std::uint64_t shut_bit = 1;
+inline constexpr std::uint64_t one_reader = 2;
+
+} // namespace reader_counts
+
+struct alignas(cache_line) reader_stripe {
+    reader_counts::counter count{reader_counts::shut_bit};
+};
+
+namespace reader_counts {
+
+inline bool is_shut(std::uint64_t value) noexcept {
+    return (value & shut_bit) != 0;
+}
+
+/// Returns the old value. If that is shut, the caller is not inside.
+[[gnu::always_inline]] inline std::uint64_t enter(counter& count) noexcept {
+    return count.fetch_add(one_reader, acquire); // pairs with the release in open()
+}
+
+/// False, with nothing changed, if the counter is shut or empty.
+[[gnu::always_inline]] inline bool leave(counter& count) noexcept {
+    std::uint64_t seen = one_reader; // a guess is cheaper than a load
+    // Release pairs with the acquire in shut().
+    while (!count.compare_exchange_weak(seen, seen - one_reader, release_order, relaxed)) {
+        if (seen == 0 || is_shut(seen)) return false;
+    }
+    return true;
+}
+
+inline void open(counter& count, std::uint64_t readers) noexcept {
+    count.store(readers * one_reader, release_order);
+}
+
+/// Returns the readers that the open counter held.
+inline std::uint64_t shut(counter& count) noexcept {
+    return count.exchange(shut_bit, acquire) / one_reader;
+}
+
+/// The counter to try first. `core()` is asked only if the stripes are open.
+template <class Core>
+[[gnu::always_inline]] inline counter& nearest(shared_mutex_state& state, Core core) noexcept {
+    // Acquire pairs with the release in open_stripes(), for the stripes' memory and their mask.
+    reader_stripe* stripes = state.open_stripes.load(acquire);
+    return stripes == nullptr ? state.central
+                              : stripes[core() & state.stripe_mask.load(relaxed)].count;
+}
+
+/// Under the guard, with the central counter open. Moves the stripes' readers to it.
+void shut_stripes(shared_mutex_state& state) noexcept;
+
+/// For a reader that is inside, and found another on the central counter. Outside any call, since
+/// it may allocate.
+void note_overlap(shared_mutex_state& state) noexcept;
+
+} // namespace reader_counts
+} // namespace gort::detail

@@ -1,0 +1,5 @@
+gort_add_test_program(gort-lock-tests)
+foreach(name IN ITEMS mutexes coordination giving_up)
+    target_sources(gort-lock-tests PRIVATE ${name}.cpp)
+    gort_add_run(locks/${name} COMMAND gort-lock-tests locks/${name}.cpp)
+endforeach()
