@@ -41,6 +41,11 @@ concept channel_can_receive = D != direction::send_only;
 template <class T, direction D>
 class basic_chan;
 
+// These are in <gort/context.hpp>.
+class cancel_scope;
+template <class T>
+class chan_range;
+
 template <class T>
 using chan = basic_chan<T, direction::both>;
 template <class T>
@@ -109,6 +114,25 @@ public:
         send(copy_of(value), site);
     }
 
+    /// Fails with errc::closed or the context's error, and then leaves `value` intact. A context
+    /// that is done already fails it even if there is room.
+    [[nodiscard]] result<void> send(const context& limit, T&& value,
+                                    site_type site = site_type::current()) const
+        requires channel_can_send<D>
+    {
+        detail::outgoing<T> departure(value);
+        const std::error_code error =
+            detail::send_value(ref_.get(), departure.address(), limit, site);
+        if (error) return std::unexpected(error);
+        return {};
+    }
+    [[nodiscard]] result<void> send(const context& limit, const T& value,
+                                    site_type site = site_type::current()) const
+        requires channel_can_send<D>
+    {
+        return send(limit, copy_of(value), site);
+    }
+
     /// Fails with errc::would_block or errc::closed, and then leaves `value` intact.
     [[nodiscard]] result<void> try_send(T&& value, site_type site = site_type::current()) const
         requires channel_can_send<D>
@@ -130,6 +154,18 @@ public:
     {
         std::optional<T> value;
         detail::receive<T>(ref_.get(), value, detail::patience::wait, site);
+        return value;
+    }
+
+    /// Fails with errc::closed once the channel is closed and drained, or with the context's error.
+    /// A context that is done already fails it even if there is a value.
+    [[nodiscard]] result<T> recv(const context& limit, site_type site = site_type::current()) const
+        requires channel_can_receive<D>
+    {
+        result<T> value = detail::failure_of(detail::transfer::would_block);
+        if (const std::error_code error = detail::receive<T>(ref_.get(), value, limit, site)) {
+            value.error() = error;
+        }
         return value;
     }
 
@@ -181,6 +217,16 @@ public:
     {
         return {};
     }
+
+    /// For range-for: also ends when the context is done, which its err() then tells.
+    [[nodiscard]] chan_range<T> range(const context& limit,
+                                      site_type site = site_type::current()) const
+        requires channel_can_receive<D>
+    {
+        return {ref_, limit, site};
+    }
+    /// The scope would be cancelled before the loop begins.
+    void range(const cancel_scope&& temporary) const = delete;
 
 private:
     template <class, direction>

@@ -16,9 +16,10 @@
 #include <gort/detail/context.hpp>
 #include <gort/error.hpp>
 
-#include <concepts>
+#include <cstddef>
 #include <exception>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <source_location>
@@ -28,8 +29,6 @@
 #include <utility>
 
 namespace gort {
-
-class cancel_scope;
 
 class context {
 public:
@@ -214,6 +213,48 @@ public:
 private:
     context registration_;
     std::source_location site_;
+};
+
+/// What range() of a channel returns.
+template <class T>
+class chan_range {
+public:
+    class iterator {
+    public:
+        using value_type = T;
+        using difference_type = std::ptrdiff_t;
+
+        // NOLINTNEXTLINE(bugprone-unchecked-optional-access): not the end, as for any iterator
+        T&& operator*() const noexcept { return std::move(*range_->value_); }
+        iterator& operator++() {
+            range_->value_.reset();
+            detail::receive<T>(range_->source_.get(), range_->value_, range_->limit_,
+                               range_->site_);
+            return *this;
+        }
+        void operator++(int) { ++*this; }
+        bool operator==(std::default_sentinel_t /*end*/) const noexcept { return !range_->value_; }
+
+    private:
+        friend chan_range;
+        explicit iterator(chan_range& range) : range_(&range) { ++*this; }
+
+        chan_range* range_;
+    };
+
+    [[nodiscard]] iterator begin() { return iterator(*this); }
+    [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
+
+private:
+    template <class, direction>
+    friend class basic_chan;
+    chan_range(detail::channel_ref source, context limit, std::source_location site) noexcept
+        : source_(std::move(source)), limit_(std::move(limit)), site_(site) {}
+
+    detail::channel_ref source_;
+    context limit_;
+    std::source_location site_;
+    std::optional<T> value_;
 };
 
 } // namespace gort

@@ -11,6 +11,7 @@
 
 #include <gort/chan.hpp>
 #include <gort/clock.hpp>
+#include <gort/context.hpp>
 #include <gort/detail/select_cases.hpp>
 
 #include <array>
@@ -63,6 +64,19 @@ template <class T, direction D, class Value = T, class Handler = detail::no_hand
         return detail::send_case<T, T, Handler>(target, std::forward<Value>(value),
                                                 std::move(handler), site);
     }
+}
+
+/// Ready once the context is done.
+template <class Handler = detail::no_handler>
+[[nodiscard]] auto on_done(const context& watched, Handler handler = {},
+                           std::source_location site = std::source_location::current()) {
+    return detail::done_case<const context&, Handler>(watched, std::move(handler), site);
+}
+template <class Handler = detail::no_handler>
+[[nodiscard]] auto on_done(const cancel_scope&& watched, Handler handler = {},
+                           std::source_location site = std::source_location::current()) {
+    return detail::done_case<const context&&, Handler>(std::move(watched), std::move(handler),
+                                                       site);
 }
 
 /// Ready once the select has waited for `length`.

@@ -4,8 +4,8 @@
 //     for (const auto& feed : feeds) inputs.add(gort::on_recv(feed, handle));
 //     for (;;) inputs.wait();
 //
-// A selector is reusable, and owns the channels, values and handlers of its cases. One goroutine or
-// thread uses it at a time.
+// A selector is reusable, and owns the channels, contexts, values and handlers of its cases. One
+// goroutine or thread uses it at a time.
 #pragma once
 
 #include <gort/select.hpp>
@@ -29,7 +29,8 @@ public:
     template <detail::select_case Case>
     std::size_t add(Case&& one) {
         make_room_for(Case::kind);
-        if constexpr (Case::kind == detail::case_kind::send) {
+        if constexpr (Case::kind == detail::case_kind::send ||
+                      Case::kind == detail::case_kind::done) {
             return keep(std::forward<Case>(one).owning());
         } else {
             return keep(std::forward<Case>(one));
@@ -42,6 +43,10 @@ public:
     /// Waits for one case, runs its handler and returns its id. A timeout counts from this call. A
     /// send case delivers its value once, and is then removed.
     std::size_t wait(std::source_location site = std::source_location::current());
+
+    /// Also fails, with no case having taken effect, if the context is or becomes done.
+    [[nodiscard]] result<std::size_t>
+    wait(const context& limit, std::source_location site = std::source_location::current());
 
     [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
     [[nodiscard]] bool empty() const noexcept { return entries_.empty(); }
@@ -83,6 +88,8 @@ private:
 
     void make_room_for(detail::case_kind kind);
     std::size_t insert(std::shared_ptr<entry> added);
+    detail::selected choose(std::source_location site);
+    std::size_t finish(detail::selected winner);
 
     // Parallel, in no particular order. Entries are shared so that one outlives its own handler.
     std::vector<std::shared_ptr<entry>> entries_;

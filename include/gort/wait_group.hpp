@@ -9,6 +9,7 @@
 #pragma once
 
 #include <gort/detail/wait_list.hpp>
+#include <gort/error.hpp>
 #include <gort/go.hpp>
 
 #include <atomic>
@@ -18,6 +19,8 @@
 #include <utility>
 
 namespace gort {
+
+class context;
 
 namespace detail {
 struct wait_group_access;
@@ -49,6 +52,10 @@ public:
 
     /// Returns once the count is zero. The group can then be used again.
     void wait(std::source_location site = std::source_location::current());
+
+    /// Fails if the context is done while the count is above zero.
+    [[nodiscard]] result<void> wait(const context& limit,
+                                    std::source_location site = std::source_location::current());
 
 private:
     friend detail::wait_group_access;

@@ -4,7 +4,9 @@
 // that one under its own lock. Only if none looks ready does it lock all the channels, in address
 // order; that gives the one instant at which it may take the default, or enlist everywhere. If a
 // case turns out ready then, it unlocks and starts again: someone else has made progress.
+// A context needs no lock for that instant, since it never stops being done.
 #include "chan/operation.hpp"
+#include "context/cancellation.hpp"
 
 #include <gort/select.hpp>
 
@@ -18,6 +20,12 @@ namespace gort::detail {
 namespace {
 
 constexpr std::size_t no_case = ~std::size_t{0};
+
+/// Null unless the case watches a context that can end.
+cancellation* watched_by(const raw_case& one) noexcept {
+    if (one.kind != case_kind::done || one.value == nullptr) return nullptr;
+    return static_cast<context_node*>(one.value)->governor;
+}
 
 class selection {
 public:
@@ -58,7 +66,8 @@ private:
             const raw_case& one = cases_[index];
             bool is_ready = false;
             if (one.target == nullptr) {
-                is_ready = !Locked && has_expired(one);
+                const cancellation* watched = watched_by(one);
+                is_ready = watched != nullptr ? watched->is_done() : !Locked && has_expired(one);
             } else if (one.target->busy && (Locked || stays_busy(*one.target))) [[unlikely]] {
                 saw_busy_ = true;
                 if (order_ == case_order::written) considered_ = std::min(considered_, index + 1);
@@ -101,7 +110,10 @@ private:
     }
 
     [[gnu::always_inline]] attempt try_case(const raw_case& one) noexcept {
-        if (one.target == nullptr) return attempt::done;
+        if (one.target == nullptr) {
+            if (call_.observed()) note_seen(one);
+            return attempt::done;
+        }
         return with_kind(*one.target, [&]<element_kind Kind> {
             one.target->lock.lock();
             operation<Kind> step(call_, *one.target, &failure_);
@@ -110,6 +122,11 @@ private:
             step.finish();
             return result;
         });
+    }
+
+    /// Tells the race detector.
+    static void note_seen(const raw_case& one) noexcept {
+        if (const cancellation* watched = watched_by(one)) static_cast<void>(watched->err());
     }
 
     /// Takes the default, or parks. The index is no_case if the select must start again.
@@ -127,9 +144,13 @@ private:
         waiting.failure = &failure_;
         for (std::size_t index = 0; index < considered_; ++index) enlist_case(index, waiting);
         unlock_all();
-        waiting.wait_until(call_, deadline_);
-
         std::size_t winner = no_case;
+        if (watches_contexts_) {
+            winner = wait_with_contexts(waiting);
+        } else {
+            waiting.wait_until(call_, deadline_);
+        }
+
         for (std::size_t index = 0; index < considered_; ++index) {
             if (&scratch_[index].link == waiting.winner) {
                 winner = index;
@@ -138,9 +159,33 @@ private:
             }
         }
         if (winner == no_case) return {no_case, transfer::done};
-        if (call_.observed()) race_edges::after_waking(cases_[winner].target, *waiting.winner);
+        if (call_.observed() && cases_[winner].target != nullptr) {
+            race_edges::after_waking(cases_[winner].target, *waiting.winner);
+        }
         return {waiting.outcome == wait_outcome::retry ? no_case : winner,
                 waiting.outcome == wait_outcome::closed ? transfer::closed : transfer::done};
+    }
+
+    /// Returns the case of the context that won, if one did.
+    std::size_t wait_with_contexts(waiter& waiting) noexcept {
+        for (std::size_t index = 0; index < cases_.size(); ++index) {
+            if (cancellation* watched = watched_by(cases_[index])) {
+                watched->enlist(call_, scratch_[index].link, waiting);
+            }
+        }
+        waiting.wait_until(call_, deadline_);
+        std::size_t winner = no_case;
+        for (std::size_t index = 0; index < cases_.size(); ++index) {
+            cancellation* watched = watched_by(cases_[index]);
+            if (watched == nullptr) continue;
+            if (&scratch_[index].link == waiting.winner) {
+                winner = index;
+                note_seen(cases_[index]);
+            } else {
+                watched->delist(scratch_[index].link);
+            }
+        }
+        return winner;
     }
 
     /// Finds the order of locking, the default and the earliest deadline.
@@ -153,6 +198,8 @@ private:
                 scratch_[lock_count_++].lock_order = one.target;
             } else if (one.kind == case_kind::otherwise) {
                 otherwise_ = index;
+            } else if (one.kind == case_kind::done) {
+                watches_contexts_ = true;
             } else {
                 if (one.kind == case_kind::timeout && !std::exchange(started_, true)) {
                     start_ = call_.now();
@@ -204,6 +251,7 @@ private:
     // clock.
     bool prepared_ = false;
     bool started_ = false;
+    bool watches_contexts_ = false;
     nanos start_ = 0;
     nanos deadline_ = never;
     std::size_t lock_count_ = 0;

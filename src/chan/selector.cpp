@@ -10,7 +10,7 @@ void selector::make_room_for(detail::case_kind kind) {
         throw std::invalid_argument("gort: a selector takes at most one otherwise()");
     }
     if (size() == max_cases) throw std::length_error("gort: a selector takes at most 65536 cases");
-    if (size() < scratch_.size()) return;
+    if (size() + 1 < scratch_.size()) return; // one more for the context of a wait
     const std::size_t room = std::max<std::size_t>(2 * size(), 8);
     entries_.reserve(room);
     cases_.reserve(room);
@@ -44,9 +44,31 @@ bool selector::remove(std::size_t id) {
 }
 
 std::size_t selector::wait(std::source_location site) {
+    return finish(choose(site));
+}
+
+result<std::size_t> selector::wait(const context& limit, std::source_location site) {
+    if (const std::error_code error = limit.err()) return std::unexpected(error);
+    if (scratch_.empty()) scratch_.resize(1);
+    detail::selected winner{};
+    {
+        cases_.push_back(on_done(limit).describe());
+        const auto pop = [](auto* cases) { cases->pop_back(); };
+        const std::unique_ptr<decltype(cases_), decltype(pop)> afterwards(&cases_);
+        winner = choose(site);
+    }
+    if (winner.index == size()) return std::unexpected(limit.err());
+    return finish(winner);
+}
+
+detail::selected selector::choose(std::source_location site) {
     using namespace detail;
-    const selected winner = select_among(cases_.data(), scratch_.data(), size(), case_order::random,
-                                         otherwise_id_ ? patience::no_wait : patience::wait, site);
+    return select_among(cases_.data(), scratch_.data(), cases_.size(), case_order::random,
+                        otherwise_id_ ? patience::no_wait : patience::wait, site);
+}
+
+std::size_t selector::finish(detail::selected winner) {
+    using namespace detail;
     const std::shared_ptr<entry> won = entries_[winner.index];
     if (cases_[winner.index].kind == case_kind::send && winner.status == transfer::done) {
         remove(won->id);

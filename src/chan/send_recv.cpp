@@ -1,5 +1,6 @@
 // Send, receive and close on one channel.
 #include "chan/operation.hpp"
+#include "context/cancellable_wait.hpp"
 
 #include <stdexcept>
 
@@ -8,11 +9,18 @@ namespace {
 
 enum class side : std::uint8_t { send, recv };
 
+void withdraw(runtime_call& call, channel& target, wait_list& queue, wait_link& link) noexcept {
+    const std::lock_guard hold(target.lock);
+    delist(queue, link);
+    if (target.is_fed) target.feed->receivers_changed(call);
+}
+
 /// Begins with the lock held, and releases it. If a move threw, the exception is in `failure`.
 template <side Side, element_kind Kind>
 [[gnu::always_inline]] inline transfer
 exchange(runtime_call& call, channel& target, void* value, put_function put, patience mode,
-         std::exception_ptr* failure, std::source_location site) noexcept {
+         std::exception_ptr* failure, std::source_location site,
+         cancellable_wait limit = {}) noexcept {
     for (;; target.lock.lock()) {
         operation<Kind> step(call, target, failure);
         const attempt result = Side == side::send ? step.send(value) : step.recv(value, put);
@@ -23,20 +31,24 @@ exchange(runtime_call& call, channel& target, void* value, put_function put, pat
             return result == attempt::would_block ? transfer::would_block : transfer::done;
         }
 
-        waiter waiting(call, wakers::one,
+        waiter waiting(call, limit.wakers_needed(),
                        Side == side::send ? goroutine_state::chan_send : goroutine_state::chan_recv,
                        site, mobility_of(mode));
         waiting.failure = failure;
-        wait_list& queue = Side == side::send ? target.senders : target.receivers;
+        wait_list& own_side = Side == side::send ? target.senders : target.receivers;
+        wait_list& queue = stalled ? target.stalled : own_side;
         wait_link link;
-        enlist(stalled ? target.stalled : queue, link, waiting, value, put);
+        enlist(queue, link, waiting, value, put);
         if (Side == side::recv && target.is_fed) [[unlikely]] {
             target.feed->receivers_changed(call);
         }
         if (call.observed()) [[unlikely]]
             race_edges::before_parking(link);
         step.finish();
-        waiting.wait(call);
+        if (!limit.wait(call, waiting)) {
+            withdraw(call, target, queue, link);
+            return transfer::cancelled;
+        }
 
         if (call.observed()) [[unlikely]]
             race_edges::after_waking(&target, link);
@@ -47,20 +59,36 @@ exchange(runtime_call& call, channel& target, void* value, put_function put, pat
 }
 
 template <side Side>
-transfer exchange_any(channel* target, void* value, put_function put, patience mode,
-                      std::source_location site) {
+[[gnu::always_inline]] inline transfer exchange_any(channel* target, void* value, put_function put,
+                                                    patience mode, std::source_location site,
+                                                    cancellable_wait limit = {}) {
     if (target == nullptr) {
         if (mode == patience::no_wait) return transfer::would_block;
-        wait_for_ever(goroutine_state::nil_chan, site);
+        runtime_call call(mobility::may_move);
+        waiter waiting(call, limit.wakers_needed(), goroutine_state::nil_chan, site);
+        static_cast<void>(limit.wait(call, waiting));
+        return transfer::cancelled;
     }
     std::exception_ptr failure;
     const transfer status = with_kind(*target, [&]<element_kind Kind> {
         runtime_call call(mobility_of(mode));
         target->lock.lock();
-        return exchange<Side, Kind>(call, *target, value, put, mode, &failure, site);
+        return exchange<Side, Kind>(call, *target, value, put, mode, &failure, site, limit);
     });
     if (failure) std::rethrow_exception(failure);
     return status;
+}
+
+template <side Side>
+std::error_code exchange_within(const context& ctx, channel* target, void* value, put_function put,
+                                std::source_location site) {
+    const cancellable_wait limit(ctx);
+    if (!limit.is_done()) {
+        const transfer status = exchange_any<Side>(target, value, put, patience::wait, site, limit);
+        if (status == transfer::done) return {};
+        if (status == transfer::closed) return errc::closed;
+    }
+    return limit.failure().error();
 }
 
 /// Enters gort and takes the lock, if nothing stands in the way.
@@ -145,6 +173,16 @@ transfer send_value(channel* target, void* value, patience mode, std::source_loc
 transfer recv_value(channel* target, void* sink, put_function put, patience mode,
                     std::source_location site) {
     return exchange_any<side::recv>(target, sink, put, mode, site);
+}
+
+std::error_code send_value(channel* target, void* value, const context& limit,
+                           std::source_location site) {
+    return exchange_within<side::send>(limit, target, value, nullptr, site);
+}
+
+std::error_code recv_value(channel* target, void* sink, put_function put, const context& limit,
+                           std::source_location site) {
+    return exchange_within<side::recv>(limit, target, sink, put, site);
 }
 
 bool close_channel(channel* target, std::source_location site) {

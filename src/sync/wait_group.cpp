@@ -4,6 +4,7 @@
 #include <gort/wait_group.hpp>
 
 #include "base/report.hpp"
+#include "context/cancellable_wait.hpp"
 #include "sched/spawn.hpp"
 #include "sched/wait.hpp"
 
@@ -53,6 +54,32 @@ struct wait_group_access {
         return false;
     }
 
+    /// False if the context ended the wait. The waiting bit then stays, which costs only time.
+    static bool wait(wait_group& group, cancellable_wait limit,
+                     std::source_location site) noexcept {
+        if (group.state_.load(acquire) != 0) {
+            runtime_call call(mobility::may_move);
+            std::unique_lock hold(group.lock_);
+            std::int64_t state = group.state_.load(acquire);
+            while (state != 0 &&
+                   !group.state_.compare_exchange_weak(state, state | waiting_bit, acquire)) {
+            }
+            if (state != 0) {
+                waiter waiting(call, limit.wakers_needed(), goroutine_state::wait_group, site);
+                wait_link link;
+                enlist(group.waiters_, link, waiting);
+                hold.unlock();
+                if (!limit.wait(call, waiting)) {
+                    hold.lock();
+                    delist(group.waiters_, link);
+                    return false;
+                }
+            }
+        }
+        sanitizers::acquire(&group);
+        return true;
+    }
+
     static void raise(wait_group& group, std::int64_t count) noexcept {
         group.state_.fetch_add(count * one_count, relaxed);
     }
@@ -96,22 +123,13 @@ void wait_group::add(std::ptrdiff_t count) {
 }
 
 void wait_group::wait(std::source_location site) {
-    using namespace detail;
-    if (state_.load(acquire) != 0) {
-        runtime_call call(mobility::may_move);
-        std::unique_lock hold(lock_);
-        std::int64_t state = state_.load(acquire);
-        while (state != 0 && !state_.compare_exchange_weak(state, state | waiting_bit, acquire)) {
-        }
-        if (state != 0) {
-            waiter waiting(call, wakers::one, goroutine_state::wait_group, site);
-            wait_link link;
-            enlist(waiters_, link, waiting);
-            hold.unlock();
-            waiting.wait(call);
-        }
-    }
-    sanitizers::acquire(this);
+    detail::wait_group_access::wait(*this, {}, site);
+}
+
+result<void> wait_group::wait(const context& limit, std::source_location site) {
+    const detail::cancellable_wait cancellable(limit);
+    if (detail::wait_group_access::wait(*this, cancellable, site)) return {};
+    return cancellable.failure();
 }
 
 } // namespace gort

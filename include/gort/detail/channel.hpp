@@ -15,6 +15,10 @@
 #include <type_traits>
 #include <utility>
 
+namespace gort {
+class context;
+}
+
 namespace gort::detail {
 
 struct channel;
@@ -31,7 +35,7 @@ struct element_type {
     void (*destroy)(void* element) noexcept;
 };
 
-enum class transfer : std::uint8_t { done, closed, would_block };
+enum class transfer : std::uint8_t { done, closed, would_block, cancelled };
 enum class patience : std::uint8_t { wait, no_wait };
 
 struct received_word {
@@ -53,6 +57,12 @@ received_word recv_word(channel* target, std::source_location site);
 transfer send_value(channel* target, void* value, patience mode, std::source_location site);
 transfer recv_value(channel* target, void* sink, put_function put, patience mode,
                     std::source_location site);
+
+/// Each returns errc::closed, the error of `limit`, or nothing.
+std::error_code send_value(channel* target, void* value, const context& limit,
+                           std::source_location site);
+std::error_code recv_value(channel* target, void* sink, put_function put, const context& limit,
+                           std::source_location site);
 
 [[noreturn]] void throw_send_on_closed();
 [[noreturn]] void throw_close_of_closed();
@@ -166,6 +176,16 @@ transfer receive(channel* source, Holder& holder, patience mode, std::source_loc
     const transfer status = recv_value(source, arrival.sink(holder), &arrival.put, mode, site);
     if (status == transfer::done) arrival.finish(holder);
     return status;
+}
+
+template <class T, class Holder>
+std::error_code receive(channel* source, Holder& holder, const context& limit,
+                        std::source_location site) {
+    incoming<T, Holder> arrival;
+    const std::error_code error =
+        recv_value(source, arrival.sink(holder), &arrival.put, limit, site);
+    if (!error) arrival.finish(holder);
+    return error;
 }
 
 /// One counted reference to a channel.

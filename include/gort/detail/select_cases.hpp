@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gort/clock.hpp>
+#include <gort/context.hpp>
 #include <gort/detail/channel.hpp>
 #include <gort/detail/wait_list.hpp>
 
@@ -16,13 +17,13 @@
 
 namespace gort::detail {
 
-enum class case_kind : std::uint8_t { recv, send, timeout, deadline, otherwise };
+enum class case_kind : std::uint8_t { recv, send, done, timeout, deadline, otherwise };
 
 /// A case as the library sees it.
 struct raw_case {
     case_kind kind;
     channel* target = nullptr;
-    void* value = nullptr; // what to send, or where to receive
+    void* value = nullptr; // what to send, where to receive, or a context_node
     union {
         put_function put = nullptr;
         clock::rep time; // a length for a timeout, an instant for a deadline
@@ -129,6 +130,28 @@ struct send_case : case_base<case_kind::send, Handler> {
     channel* target;
     Stored value;
     outgoing<T> departure;
+};
+
+/// Held is a reference to a context, an rvalue one for a temporary scope, or a context of its own.
+template <class Held, class Handler>
+struct done_case : case_base<case_kind::done, Handler> {
+    done_case(Held given, Handler on_win, std::source_location where)
+        : done_case::case_base{std::move(on_win), where}, watched(std::forward<Held>(given)) {
+        static_assert(std::invocable<Handler&>, "the handler of on_done takes no arguments");
+    }
+
+    [[nodiscard]] raw_case describe() const noexcept {
+        return {case_kind::done, nullptr, context_access::of(watched), {}};
+    }
+    decltype(auto) finish(transfer /*status*/) { return std::invoke(this->handler); }
+
+    done_case<context, Handler> owning() && {
+        static_assert(!std::is_rvalue_reference_v<Held>,
+                      "a selector would outlive this temporary cancel_scope: give it a name");
+        return {watched, std::move(this->handler), this->site};
+    }
+
+    Held watched;
 };
 
 /// A timeout, a deadline or the default.
