@@ -16,8 +16,11 @@
 #include <gort/selector.hpp>
 #include <gort/semaphore.hpp>
 #include <gort/shared_mutex.hpp>
+#include <gort/signal.hpp>
 #include <gort/singleflight.hpp>
 #include <gort/sleep.hpp>
+#include <gort/task.hpp>
+#include <gort/task_group.hpp>
 #include <gort/thread_safety.hpp>
 #include <gort/timer.hpp>
 #include <gort/wait_group.hpp>

@@ -24,7 +24,9 @@ class context;
 
 namespace detail {
 struct wait_group_access;
-}
+/// Whether the caller is a goroutine that `group->go()` started. Only the address is used.
+bool counts_caller(const wait_group* group) noexcept;
+} // namespace detail
 
 class wait_group {
 public:

@@ -98,6 +98,12 @@ struct wait_group_access {
     launch(call, *record, __builtin_return_address(0));
 }
 
+bool counts_caller(const wait_group* group) noexcept {
+    const runtime_call call(mobility::stays);
+    const goroutine* caller = call.current();
+    return caller != nullptr && caller->on_end != nullptr && caller->on_end_argument == group;
+}
+
 } // namespace detail
 
 wait_group::~wait_group() {
