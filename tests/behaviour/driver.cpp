@@ -84,6 +84,26 @@ TEST(Driver, SleepersWakeInTheOrderOfTheirDeadlines) {
     EXPECT_TRUE(std::ranges::is_sorted(order));
 }
 
+TEST(Driver, ItsClockTimesLocksAndDecidesWhenAWaiterHasStarved) {
+    EXPECT_TRUE(drive(1, [] {
+        mutex lock;
+        lock.lock();
+        const clock::time_point start = clock::now();
+        EXPECT_FALSE(lock.try_lock_for(1h));
+        EXPECT_EQ(condition_variable().wait_for(lock, 1h), std::cv_status::timeout);
+        EXPECT_EQ(clock::now(), start + 2h);
+
+        wait_group waiter;
+        waiter.go([&] { const lock_guard hold(lock); });
+        do {
+            sleep_for(300us);
+            lock.unlock();
+        } while (lock.try_lock());
+        // The waiter first loses after more than a millisecond at 1200, and the next unlock is its.
+        EXPECT_EQ(clock::now(), start + 2h + 1500us);
+    }));
+}
+
 std::string order_of_arrival(unsigned seed) {
     std::string order;
     EXPECT_TRUE(drive(seed, [&] {

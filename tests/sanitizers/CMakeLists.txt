@@ -20,3 +20,11 @@ gort_add_run(sanitizers/thread COMMAND gort-tsan-traffic
 
 gort_add_sanitized_program(gort-asan-traffic address traffic.cpp)
 gort_add_run(sanitizers/address COMMAND gort-asan-traffic PROPERTIES FAIL_REGULAR_EXPRESSION ".")
+
+gort_add_sanitized_program(gort-tsan-locks thread locks.cpp)
+gort_add_run(sanitizers/locks/mended COMMAND gort-tsan-locks mended
+    PROPERTIES ${exit_at_once} FAIL_REGULAR_EXPRESSION ".")
+foreach(way IN ITEMS two_readers failed_attempts notification after_once)
+    gort_add_run(sanitizers/locks/${way} COMMAND gort-tsan-locks ${way} PROCS 1 PROPERTIES ${exit_at_once}
+        PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race.*Location is global '[^']*contested'")
+endforeach()
