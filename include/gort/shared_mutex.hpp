@@ -31,21 +31,22 @@ namespace detail {
 
 struct reader_stripe;
 
+/// See reader_counts.hpp. The first and last members never share a cache line, since a load from
+/// the line of an atomic update waits for it.
 struct shared_mutex_state {
-    std::atomic<std::uint64_t> central{0};             // readers inside; see reader_counts.hpp
+    // Written under the guard, or by a writer that found the lock unused.
     std::atomic<reader_stripe*> open_stripes{nullptr}; // `stripes`, while new readers use them
-    std::atomic<std::uint32_t> overlaps{0};            // of readers, since the stripes were shut
-    short_lock guard;
-
-    // Written under the guard.
-    std::atomic<reader_stripe*> stripes{nullptr};
     std::atomic<std::uint32_t> stripe_mask{0};
-    std::atomic<bool> writing{false};      // a writer holds the lock, rather than waits for it
+    std::atomic<bool> writing{false}; // a writer holds the lock, rather than waits for it
+    std::atomic<reader_stripe*> stripes{nullptr};
     std::atomic<std::uint64_t> leaving{0}; // readers that the writer waits for
     wait_list writer;
     wait_list readers;
 
     mutex_state turn; // among writers
+    short_lock guard;
+    std::atomic<std::uint32_t> overlaps{0}; // of readers, since the last write
+    std::atomic<std::uint64_t> central{0};
 };
 
 } // namespace detail

@@ -53,8 +53,14 @@ bool mutex::lock_within(const wait_limit& limit) noexcept {
 }
 
 void mutex::unlock() noexcept {
-    if (undisturbed_worker() == nullptr || !exclusion::try_unlock(state_)) [[unlikely]]
-        unlock_generally(state_);
+    {
+        // By counting calls the scheduler sees a goroutine that does little but lock, and then
+        // leaves its rivals on the same core.
+        const runtime_call call(mobility::stays);
+        if (!call.observed() && exclusion::try_unlock(state_)) [[likely]]
+            return;
+    }
+    unlock_generally(state_);
 }
 
 void mutex::assert_held() const noexcept {

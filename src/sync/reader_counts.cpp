@@ -19,7 +19,7 @@ std::span<reader_stripe> stripes_of(const shared_mutex_state& state) noexcept {
     return {state.stripes.load(relaxed), state.stripe_mask.load(relaxed) + std::size_t{1}};
 }
 
-/// Without memory for stripes, the central counter goes on serving.
+/// For a reader that is inside. Without memory for stripes, the central counter goes on serving.
 void open_stripes(shared_mutex_state& state) noexcept {
     std::unique_ptr<reader_stripe[]> fresh; // NOLINT(modernize-avoid-c-arrays)
     std::uint32_t count = 0;
@@ -37,6 +37,7 @@ void open_stripes(shared_mutex_state& state) noexcept {
         state.stripes.store(fresh.release(), relaxed);
     }
     if (state.open_stripes.load(relaxed) != nullptr || is_shut(state.central.load(relaxed))) return;
+    state.central.fetch_add(striped_bit, relaxed);
     for (reader_stripe& stripe : stripes_of(state)) open(stripe.count, 0);
     state.open_stripes.store(stripes_of(state).data(), release_order);
 }
@@ -44,14 +45,12 @@ void open_stripes(shared_mutex_state& state) noexcept {
 } // namespace
 
 void shut_stripes(shared_mutex_state& state) noexcept {
-    if (state.overlaps.load(relaxed) != 0 && state.stripes.load(relaxed) != nullptr) {
-        state.overlaps.store(0, relaxed);
-    }
     if (state.open_stripes.load(relaxed) == nullptr) return;
     state.open_stripes.store(nullptr, relaxed);
     std::uint64_t readers = 0;
     for (reader_stripe& stripe : stripes_of(state)) readers += shut(stripe.count);
-    if (readers != 0) state.central.fetch_add(readers * one_reader, relaxed);
+    // Release passes on what the stripes' past readers did, to the acquire in shut_if_unused().
+    state.central.fetch_add((readers * one_reader) - striped_bit, release_order);
 }
 
 void note_overlap(shared_mutex_state& state) noexcept {

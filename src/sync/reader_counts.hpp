@@ -4,8 +4,8 @@
 // for each core as well. Readers are anonymous: the number inside is the sum of the open counters,
 // none of which is ever negative, and a reader that has changed core may leave by any of them.
 //
-// A counter is opened and shut under the lock's guard. Shutting takes its count away. What is added
-// to a shut counter means nothing, and whoever finds one shut goes to the guard.
+// A counter that is in use is shut under the lock's guard. Shutting takes its count away. What is
+// added to a shut counter means nothing, and whoever finds one shut goes to the guard.
 #pragma once
 
 #include "base/atomics.hpp"
@@ -23,7 +23,8 @@ namespace reader_counts {
 using counter = std::atomic<std::uint64_t>;
 
 inline constexpr std::uint64_t shut_bit = 1;
-inline constexpr std::uint64_t one_reader = 2;
+inline constexpr std::uint64_t striped_bit = 2; // in the central counter, while stripes are open
+inline constexpr std::uint64_t one_reader = 4;
 
 } // namespace reader_counts
 
@@ -37,6 +38,10 @@ inline bool is_shut(std::uint64_t value) noexcept {
     return (value & shut_bit) != 0;
 }
 
+inline bool has_readers(std::uint64_t value) noexcept {
+    return value >= one_reader && !is_shut(value);
+}
+
 /// Returns the old value. If that is shut, the caller is not inside.
 [[gnu::always_inline]] inline std::uint64_t enter(counter& count) noexcept {
     return count.fetch_add(one_reader, acquire); // pairs with the release in open()
@@ -47,7 +52,7 @@ inline bool is_shut(std::uint64_t value) noexcept {
     std::uint64_t seen = one_reader; // a guess is cheaper than a load
     // Release pairs with the acquire in shut().
     while (!count.compare_exchange_weak(seen, seen - one_reader, release_order, relaxed)) {
-        if (seen == 0 || is_shut(seen)) return false;
+        if (!has_readers(seen)) return false;
     }
     return true;
 }
@@ -59,6 +64,12 @@ inline void open(counter& count, std::uint64_t readers) noexcept {
 /// Returns the readers that the open counter held.
 inline std::uint64_t shut(counter& count) noexcept {
     return count.exchange(shut_bit, acquire) / one_reader;
+}
+
+/// Needs no guard, since it succeeds only if there are no readers and no open stripes.
+inline bool shut_if_unused(shared_mutex_state& state) noexcept {
+    std::uint64_t seen = 0;
+    return state.central.compare_exchange_strong(seen, shut_bit, acquire, relaxed);
 }
 
 /// The counter to try first. `core()` is asked only if the stripes are open.

@@ -50,6 +50,8 @@ void end_turn(const runtime_call& call, shared_mutex_state& state, wake_list& wo
         woken.add(*reader);
         ++inside;
     }
+    state.leaving.store(0, relaxed);
+    state.overlaps.store(0, relaxed);
     state.writing.store(false, relaxed);
     reader_counts::open(state.central, inside);
     exclusion::unlock(call, state.turn, woken);
@@ -58,6 +60,10 @@ void end_turn(const runtime_call& call, shared_mutex_state& state, wake_list& wo
 /// With the turn, which it ends if it gives up.
 bool wait_for_readers(runtime_call& call, shared_mutex_state& state,
                       const wait_limit& limit) noexcept {
+    if (reader_counts::shut_if_unused(state)) {
+        state.writing.store(true, relaxed);
+        return true;
+    }
     std::unique_lock hold(state.guard);
     reader_counts::shut_stripes(state);
     const std::uint64_t inside = reader_counts::shut(state.central);
@@ -94,7 +100,7 @@ bool try_enter(shared_mutex_state& state, const worker* self, bool& overlapped) 
     for (reader_counts::counter* count = &count_for(state, self);; count = &state.central) {
         const std::uint64_t before = reader_counts::enter(*count);
         if (!reader_counts::is_shut(before)) {
-            overlapped = before != 0 && count == &state.central;
+            overlapped = reader_counts::has_readers(before) && count == &state.central;
             return true;
         }
         if (has_writer(state)) return false;
@@ -280,8 +286,7 @@ void shared_mutex::unlock_shared() noexcept {
 
 void shared_mutex::assert_held_shared() const noexcept {
     const runtime_call call(mobility::stays);
-    const std::uint64_t nearby = count_for(state_, call.thread()).load(relaxed);
-    if (nearby != 0 && !reader_counts::is_shut(nearby)) return;
+    if (reader_counts::has_readers(count_for(state_, call.thread()).load(relaxed))) return;
     const std::lock_guard hold(state_.guard);
     if (has_writer(state_)) return;
     reader_counts::shut_stripes(state_);
