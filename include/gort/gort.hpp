@@ -1,15 +1,18 @@
 // All of gort's core.
 #pragma once
 
+#include <gort/blocking.hpp>
 #include <gort/chan.hpp>
 #include <gort/clock.hpp>
 #include <gort/condition_variable.hpp>
 #include <gort/context.hpp>
 #include <gort/error.hpp>
 #include <gort/go.hpp>
+#include <gort/local.hpp>
 #include <gort/lock_guard.hpp>
 #include <gort/mutex.hpp>
 #include <gort/once.hpp>
+#include <gort/pin_thread.hpp>
 #include <gort/procs.hpp>
 #include <gort/run.hpp>
 #include <gort/select.hpp>

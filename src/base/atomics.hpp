@@ -26,4 +26,9 @@ inline void light_fence() noexcept {
     std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
+/// Makes a full fence on every running thread of the process. False if the kernel refuses.
+bool heavy_fence() noexcept;
+/// Must come first. Quick only while the process has one thread.
+void enable_heavy_fence() noexcept;
+
 } // namespace gort::detail

@@ -1,8 +1,11 @@
 #include "base/system.hpp"
 
+#include "base/atomics.hpp"
+
 #include <gort/detail/wait_list.hpp>
 
 #include <fcntl.h>
+#include <linux/membarrier.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -15,6 +18,14 @@ namespace gort::detail {
     int* (*locate)() = &__errno_location;
     asm volatile("" : "+r"(locate)); // hides that the function is const, from LTO too
     return locate();
+}
+
+void enable_heavy_fence() noexcept {
+    system_call(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+}
+
+bool heavy_fence() noexcept {
+    return system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 void backoff::pause() noexcept {
@@ -46,9 +57,9 @@ std::string_view read_small_file(const char* path, std::span<char> buffer) noexc
     return {buffer.data(), static_cast<std::size_t>(std::max(length, 0L))};
 }
 
-int usable_cores() noexcept {
+int usable_cores(int thread) noexcept {
     std::array<cpu_set_t, 8> mask{}; // 8,192 cores, the most that Linux supports
-    system_call(SYS_sched_getaffinity, 0, sizeof mask, mask.data());
+    system_call(SYS_sched_getaffinity, thread, sizeof mask, mask.data());
     return std::max(1, CPU_COUNT_S(sizeof mask, mask.data()));
 }
 

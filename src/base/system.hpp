@@ -59,7 +59,7 @@ private:
 /// The start of a file, or nothing if it cannot be read. Does not allocate.
 std::string_view read_small_file(const char* path, std::span<char> buffer) noexcept;
 
-/// The cores that the calling thread may run on.
-int usable_cores() noexcept;
+/// The cores that a thread may run on; zero is the caller.
+int usable_cores(int thread = 0) noexcept;
 
 } // namespace gort::detail

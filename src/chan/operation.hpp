@@ -190,6 +190,7 @@ private:
 
     template <class UsersCode>
     bool while_busy(std::exception_ptr* failure, UsersCode code) noexcept {
+        const preemption_hold hold(call_);
         target_.busy = true;
         target_.lock.unlock();
         call_.leave();

@@ -7,8 +7,7 @@ namespace gort::detail {
 
 goroutine_census take_census() {
     const runtime_call call(mobility::stays);
-    scheduler* owner =
-        call.thread() != nullptr ? &call.thread()->owner : real_scheduler_if_started();
+    scheduler* owner = call.thread() != nullptr ? &call.thread()->owner : real_scheduler_if_made();
     goroutine_census census;
     if (owner == nullptr) return census;
     owner->records.for_each_live([&](const goroutine& one) {

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <exception>
 #include <mutex>
+#include <utility>
 
 namespace gort::detail {
 namespace {
@@ -74,6 +75,14 @@ void report_crashes() noexcept {
     const std::lock_guard hold(installing);
     faults.install(SIGSEGV, &on_fault);
     if (earlier_terminate == nullptr) earlier_terminate = std::set_terminate(&on_terminate);
+}
+
+void stop_reporting_crashes() noexcept {
+    const std::lock_guard hold(installing);
+    faults.remove(SIGSEGV, &on_fault);
+    if (std::get_terminate() == &on_terminate) {
+        std::set_terminate(std::exchange(earlier_terminate, nullptr));
+    }
 }
 
 signal_stack::signal_stack() noexcept {

@@ -8,6 +8,8 @@ namespace gort::detail {
 /// Puts handlers in front of the present ones for SIGSEGV and std::terminate, unless they are
 /// there.
 void report_crashes() noexcept;
+/// Takes them away, unless the program has since put its own in front.
+void stop_reporting_crashes() noexcept;
 
 /// Gives the calling thread a stack on which to handle an overflow.
 class signal_stack {

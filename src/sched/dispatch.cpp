@@ -1,6 +1,7 @@
 // The life of a goroutine on a stack: binding one, running, ending, and the uncommon switches.
 #include "sched/dispatch.hpp"
 
+#include "sched/handover.hpp"
 #include "sched/spawn.hpp"
 
 #include <gort/go.hpp>
@@ -104,7 +105,7 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
         *call.thread()->exceptions = {};
         call.leave();
         run_closure(*self);
-        call.enter(mobility::may_move);
+        call.enter(mobility::ends);
 
         worker& now_on = *call.thread();
         now_on.current = nullptr;
@@ -112,7 +113,8 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
         void* const argument = self->on_end_argument;
         self->state = goroutine_state::free;
 
-        if (needs_loop(*self) || self->size_class != default_size_class) [[unlikely]] {
+        if (needs_loop(*self) || self->size_class != default_size_class || now_on.held == nullptr)
+            [[unlikely]] {
             if (on_end != nullptr) on_end(call, argument);
             if (call.observed()) sanitizers::end_unchecked();
             now_on.ended = self;
@@ -143,6 +145,20 @@ void dispose_of(worker& thread, goroutine& ended) noexcept {
     thread.owner.records.give_one(ended);
 }
 
+/// What the thread should run in place of `next`, which may be null. A pinned goroutine does not
+/// come to the processor that picked it: the processor goes to its thread.
+goroutine* respect_pins(worker& thread, goroutine* next) noexcept {
+    if (next == thread.pinned) return next;
+    if (next != nullptr && (next->needs & switch_needs::pinned) != 0) {
+        std::exchange(next, nullptr)->pinned_to->grant(detach(thread));
+    }
+    if (thread.pinned == nullptr) return next;
+    if (next != nullptr) thread.held->push_next(*next);
+    if (thread.held != nullptr) pass_on(detach(thread));
+    attach(thread, *thread.await_grant(never));
+    return thread.pinned;
+}
+
 } // namespace
 
 void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept {
@@ -161,22 +177,24 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
 
 void run_from_loop(runtime_call& call, goroutine& first) noexcept {
     worker& thread = *call.thread();
-    for (goroutine* next = &first; next != nullptr; next = thread.chosen) {
+    thread.chosen = &first;
+    while (goroutine* next = respect_pins(thread, thread.chosen)) {
         saved_registers registers = nullptr;
         if (next->has_started()) {
             for (backoff waiting; (registers = next->take_registers()) == nullptr;) waiting.pause();
         } else {
             bind_stack(*thread.held, *next);
+            if (is_sanitized(*next)) next->fiber.set_stack(*next->own_stack);
         }
         const bool sanitized = is_sanitized(*next);
-        if (sanitized) {
-            next->fiber.set_stack(*next->own_stack);
-            thread.fiber.leave_for(next->fiber, false);
-        }
+        if (sanitized) thread.fiber.leave_for(next->fiber, false);
         jump_to(thread, thread.loop, *next, registers);
         if (sanitized) thread.fiber.arrive(nullptr);
         thread.current = nullptr;
-        if (thread.ended != nullptr) dispose_of(thread, *std::exchange(thread.ended, nullptr));
+        if (thread.ended != nullptr) {
+            dispose_of(thread, *std::exchange(thread.ended, nullptr));
+            return; // nothing is chosen
+        }
     }
 }
 
@@ -185,19 +203,9 @@ void run_from_loop(runtime_call& call, goroutine& first) noexcept {
 void gort::yield(std::source_location /*site*/) {
     using namespace detail;
     runtime_call call(mobility::may_move);
-    goroutine* self = call.current();
-    if (self == nullptr) {
+    if (goroutine* self = call.current()) [[likely]] {
+        step_aside(call, *self);
+    } else {
         sched_yield();
-        return;
     }
-    processor& held = *call.held();
-    goroutine* next = pick(call, held);
-    if (next == nullptr) [[unlikely]] {
-        const bool loop_wanted = held.housekeeping_at == 0;
-        if (!loop_wanted && held.owner.global_woken.empty() && held.owner.global_fresh.empty())
-            return;
-        if (!loop_wanted && keep_house(call, held)) next = held.pop();
-    }
-    held.push_woken(*self);
-    switch_away(call, *self, next);
 }

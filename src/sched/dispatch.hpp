@@ -77,11 +77,30 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
 
 /// Suspends the running goroutine until make_runnable(), which may already have been called.
 [[gnu::always_inline]] inline void park(runtime_call& call, goroutine& self) noexcept {
-    processor& held = *call.held();
-    goroutine* next = pick(call, held);
-    if (next == &self) [[unlikely]]
-        return;
-    if (held.share != sharing::kept) self.hands_over = next != nullptr && !held.has_work();
+    goroutine* next = nullptr;
+    if (processor* held = call.held()) [[likely]] {
+        next = pick(call, *held);
+        if (next == &self) [[unlikely]]
+            return;
+        if (held->share != sharing::kept) self.hands_over = next != nullptr && !held->has_work();
+    }
+    switch_away(call, self, next);
+}
+
+/// Puts the running goroutine behind the others that wait. It returns with a processor.
+[[gnu::always_inline]] inline void step_aside(runtime_call& call, goroutine& self) noexcept {
+    processor* held = call.held();
+    goroutine* next = nullptr;
+    if (held != nullptr) [[likely]] {
+        next = pick(call, *held);
+        if (next == nullptr && held->housekeeping_at != 0) [[unlikely]] {
+            if (!held->owner.has_global_work()) return;
+            if (keep_house(call, *held)) next = held->pop();
+        }
+        held->push_woken(self);
+    } else {
+        self.owner->inject(self);
+    }
     switch_away(call, self, next);
 }
 

@@ -29,11 +29,17 @@ slab& goroutine_pool::map_slab(bool /*growing*/) noexcept {
     fresh->bytes = bytes;
     fresh->capacity = static_cast<std::uint32_t>(fresh->records.size());
     for (goroutine& record : fresh->records | std::views::reverse) fresh->add(record);
+    sanitizers::add_roots(fresh, bytes);
     return *fresh;
 }
 
-goroutine_label::goroutine_label(const goroutine& subject) noexcept {
-    const char* name = subject.extras != nullptr ? subject.extras->name.c_str() : "";
+void goroutine_pool::unmap_slab(slab& empty) noexcept {
+    sanitizers::remove_roots(&empty, empty.bytes);
+    unmap_pages(&empty, empty.bytes);
+}
+
+goroutine_label::goroutine_label(const goroutine& subject, bool with_name) noexcept {
+    const char* name = with_name && subject.extras != nullptr ? subject.extras->name.c_str() : "";
     const bool named = *name != '\0';
     static_cast<void>(std::snprintf(text_.data(), text_.size(),
                                     "goroutine %" PRIu64 "%s%.100s%s, started at %s:%u", subject.id,

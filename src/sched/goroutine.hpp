@@ -4,6 +4,7 @@
 #include "base/published.hpp"
 #include "base/slab_pool.hpp"
 #include "base/system.hpp"
+#include "sched/local_values.hpp"
 #include "stack/sanitizers.hpp"
 #include "stack/switch.hpp"
 
@@ -20,6 +21,7 @@ namespace gort::detail {
 
 class scheduler;
 class runtime_call;
+struct worker;
 
 /// Free, runnable, or what it waits for. A running goroutine is runnable.
 enum class goroutine_state : std::uint8_t {
@@ -46,13 +48,15 @@ struct switch_needs {
     static constexpr std::uint8_t movable_guard = 1;
     static constexpr std::uint8_t sanitizer = 2;
     static constexpr std::uint8_t driver = 4;
+    static constexpr std::uint8_t pinned = 8;
     /// These are switched to and from by the worker's own loop only.
-    static constexpr std::uint8_t worker_loop = sanitizer | driver;
+    static constexpr std::uint8_t worker_loop = sanitizer | driver | pinned;
 };
 
 /// What few goroutines have. Made and destroyed by users' calls, never inside the runtime.
 struct goroutine_extras {
     std::string name;
+    local_values locals{};
 };
 
 struct alignas(cache_line) goroutine : pooled, resumable {
@@ -65,6 +69,7 @@ struct alignas(cache_line) goroutine : pooled, resumable {
     /// After it last woke or started another it parked, and that one was next. It will probably do
     /// so again, and then waking another core would only cost time.
     bool hands_over = false;
+    std::uint32_t preemption_holds = 0;
     goroutine_extras* extras = nullptr;
 
     std::uint64_t id = 0;
@@ -75,6 +80,7 @@ struct alignas(cache_line) goroutine : pooled, resumable {
     /// Called inside the runtime once the goroutine is gone, if not null.
     void (*on_end)(runtime_call&, void* argument) noexcept = nullptr;
     void* on_end_argument = nullptr;
+    worker* pinned_to = nullptr; // valid with switch_needs::pinned
 
     alignas(std::max_align_t) std::array<std::byte, 96> small_closure;
     sanitizers::fiber fiber;
@@ -101,13 +107,14 @@ public:
 
 private:
     slab& map_slab(bool growing) noexcept override;
+    void unmap_slab(slab& empty) noexcept override;
     static std::span<goroutine> records_of(slab& home) noexcept;
 };
 
 /// "goroutine 7 "name", started at file:line", for reports. Does not allocate.
 class goroutine_label {
 public:
-    explicit goroutine_label(const goroutine& subject) noexcept;
+    explicit goroutine_label(const goroutine& subject, bool with_name = true) noexcept;
     [[nodiscard]] const char* c_str() const noexcept { return text_.data(); }
 
 private:

@@ -11,6 +11,15 @@ constexpr nanos housekeeping_interval = 32 * microsecond;
 constexpr nanos longest_period = 2 * timer_queue::largest_batch; // picks
 constexpr nanos oldest_turn_interval = millisecond;
 
+bool is_wanted_elsewhere(processor& held, nanos now) noexcept {
+    scheduler& owner = held.owner;
+    if (owner.is_surplus(held)) return !held.is_express() || owner.express.is_trip_over(now);
+    if (owner.suspended.empty()) return false;
+    if (rota::has_turn(held, now)) return true;
+    rota::give_turn_to_queues(held, now);
+    return false;
+}
+
 } // namespace
 
 bool keep_house(runtime_call& call, processor& held) noexcept {
@@ -18,6 +27,10 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
     if (owner.driven_by() != nullptr) return false;
 
     const nanos now = real_now();
+    if (is_wanted_elsewhere(held, now)) [[unlikely]] {
+        held.housekeeping_at = 0;
+        return false;
+    }
     const nanos elapsed = std::max(now - std::exchange(held.last_housekeeping, now), nanos{1});
     const nanos period = held.housekeeping_period;
     held.housekeeping_period = static_cast<std::uint32_t>(std::clamp(
@@ -27,7 +40,7 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
     if (held.streak != 0) held.streak = processor::longest_streak;
     if (held.flush_wanted) [[unlikely]]
         owner.flush_caches(held);
-    take_global_work(held);
+    if (!held.is_express()) take_global_work(held);
     if (now >= held.oldest_turn_at) {
         held.oldest_turn_at = now + oldest_turn_interval;
         if (held.fresh.glance().size() > 1) {
@@ -37,7 +50,12 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
     // Behind a backlog, timers get about a third of the picks; more would only lengthen the queue.
     constexpr std::int32_t batch = timer_queue::largest_batch;
     const bool backlog = held.woken.glance().size() > batch;
-    held.timers.fire_due(call, now, backlog ? (held.housekeeping_period + 1) / 2 : batch);
+    const std::size_t share = backlog ? (held.housekeeping_period + 1) / 2 : batch;
+    if (owner.timers_neglected) [[unlikely]] {
+        for (processor* one : owner.processors()) one->timers.fire_due(call, now, share);
+    } else {
+        held.timers.fire_due(call, now, share);
+    }
     return true;
 }
 

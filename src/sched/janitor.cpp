@@ -1,11 +1,13 @@
 #include "sched/janitor.hpp"
 
 #include "base/pages.hpp"
+#include "base/report.hpp"
 #include "base/threads.hpp"
 #include "sched/scheduler.hpp"
 #include "sched/worker_loop.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 namespace gort::detail {
@@ -29,6 +31,7 @@ void* worker_body(void* argument) {
 void janitor::start() {
     pthread_sigmask(SIG_SETMASK, nullptr, &worker_mask_);
     sigdelset(&worker_mask_, SIGSEGV);
+    sigdelset(&worker_mask_, preemption_signal);
     int error = threads_ == 0 ? start_worker() : 0;
     if (error == 0) error = owner_.watchman.start();
     if (error == 0 && !started_) {
@@ -40,6 +43,38 @@ void janitor::start() {
     }
     if (error != 0) throw_no_thread(error);
     started_ = true;
+}
+
+void janitor::stop() noexcept {
+    stopping_ = true;
+    bell_.signal();
+    pthread_join(thread_, nullptr);
+    stopping_ = started_ = false;
+    thread_id_ = 0;
+    for (const worker* one = workers_; one != nullptr; one = one->next_worker) {
+        if (one->joinable) pthread_join(one->thread, nullptr);
+    }
+    threads_ = 0;
+    owner_.watchman.stop();
+    while (workers_ != nullptr) {
+        unmap_pages(std::exchange(workers_, workers_->next_worker), sizeof(worker));
+    }
+}
+
+void janitor::read_thread_limit() {
+    constexpr std::uint32_t most = std::numeric_limits<int>::max();
+    if (const auto limit = count_from_environment("GORT_MAX_THREADS", most)) thread_limit_ = *limit;
+}
+
+std::uint32_t janitor::set_thread_limit(std::uint32_t limit) noexcept {
+    const std::uint32_t earlier = thread_limit_.exchange(limit);
+    request_thread();
+    return earlier;
+}
+
+void janitor::note_lost_thread() noexcept {
+    threads_.fetch_sub(1, relaxed);
+    request_thread(); // work may be waiting at the limit
 }
 
 void janitor::request_thread() noexcept {
@@ -69,12 +104,15 @@ void janitor::note_activity() noexcept {
 
 void janitor::run() noexcept {
     sanitizers::begin_unchecked();
+    thread_id_ = gettid();
     nanos trim_at = never;
-    for (;;) {
+    while (!stopping_) {
         serve_thread_requests();
         if (real_now() >= trim_at) {
             trims_left_.fetch_sub(1, relaxed);
-            trim();
+            join_finished();
+            owner_.trim([this] { serve_thread_requests(); });
+            owner_.follow_default_procs();
             trim_at = never;
         }
         if (trim_at == never && trims_left_.load(relaxed) != 0)
@@ -86,7 +124,13 @@ void janitor::run() noexcept {
 
 void janitor::serve_thread_requests() noexcept {
     if (!thread_wanted_.exchange(false) || !owner_.idle.needs_thread()) return;
-    if (const int error = start_worker(); error != 0) {
+    if (const std::uint32_t limit = thread_limit_; threads_ >= limit) {
+        if (std::exchange(limit_reported_, true)) return;
+        report("the limit of %u threads is reached, so new work waits until a goroutine stops "
+               "blocking or computing. To raise it, set GORT_MAX_THREADS or call "
+               "gort::set_max_threads",
+               limit);
+    } else if (const int error = start_worker(); error != 0) {
         if (!std::exchange(shortage_reported_, true)) report_no_thread(error);
         thread_wanted_ = true;
     }
@@ -108,21 +152,12 @@ int janitor::start_worker() noexcept {
     return error;
 }
 
-void janitor::trim() noexcept {
+void janitor::join_finished() noexcept {
     for (worker* one = workers_; one != nullptr; one = one->next_worker) {
         if (one->joinable && one->finished && pthread_tryjoin_np(one->thread, nullptr) == 0) {
             one->joinable = false;
         }
     }
-    for (processor* one : owner_.processors()) {
-        one->flush_wanted = true;
-        one->timers.trim();
-    }
-    owner_.idle.for_each_idle([&](processor& one) { owner_.flush_caches(one); });
-
-    const std::function<void()> meanwhile = [this] { serve_thread_requests(); };
-    owner_.records.trim(meanwhile);
-    for (stack_pool& pool : owner_.stacks) pool.trim(meanwhile);
 }
 
 } // namespace gort::detail

@@ -1,10 +1,12 @@
 // The janitor thread does what may block for long, so that the monitor never has to: it makes
-// threads, and returns memory after a burst.
+// threads, returns memory after a burst, and follows the default number of processors.
 #pragma once
 
 #include "base/event.hpp"
 #include "base/nanos.hpp"
 #include "base/published.hpp"
+
+#include <gort/procs.hpp>
 
 #include <pthread.h>
 
@@ -24,7 +26,19 @@ public:
     /// Makes the janitor, the monitor and the first worker. Throws std::system_error if it cannot.
     void start();
 
+    /// Joins all of gort's threads. The idle set is stopping.
+    void stop() noexcept;
+
+    /// Takes GORT_MAX_THREADS, if it is set. Throws std::invalid_argument if it is malformed.
+    void read_thread_limit();
+    /// Returns the earlier limit.
+    std::uint32_t set_thread_limit(std::uint32_t limit) noexcept;
+    /// Workers inherit its affinity.
+    [[nodiscard]] int thread_id() const noexcept { return thread_id_; }
+
     void request_thread() noexcept;
+    /// The calling worker is ending of its own accord.
+    void note_lost_thread() noexcept;
     [[nodiscard]] bool has_spare_threads() const noexcept;
     /// True if the calling worker is not needed, and must end.
     bool try_retire() noexcept;
@@ -36,13 +50,16 @@ private:
     void run() noexcept;
     void serve_thread_requests() noexcept;
     int start_worker() noexcept;
-    void trim() noexcept;
+    void join_finished() noexcept;
 
     scheduler& owner_;
     event bell_;
     std::atomic<bool> thread_wanted_{false};
     std::atomic<std::uint32_t> threads_{0};
+    std::atomic<std::uint32_t> thread_limit_{default_max_threads};
     std::atomic<int> trims_left_{0};
+    std::atomic<bool> stopping_{false};
+    published<int> thread_id_;
 
     // The janitor's own, once it runs.
     pthread_t thread_{};
@@ -50,6 +67,7 @@ private:
     worker* workers_ = nullptr;
     sigset_t worker_mask_{};
     bool shortage_reported_ = false;
+    bool limit_reported_ = false;
 };
 
 } // namespace gort::detail

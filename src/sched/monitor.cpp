@@ -1,7 +1,10 @@
 #include "sched/monitor.hpp"
 
 #include "base/threads.hpp"
+#include "sched/handover.hpp"
 #include "sched/scheduler.hpp"
+
+#include <sys/prctl.h>
 
 #include <algorithm>
 
@@ -11,6 +14,10 @@ namespace {
 /// A wake-up that was put off wrongly is made within two of these.
 constexpr nanos tick_beside_idle = 250 * microsecond;
 constexpr nanos tick_when_full = millisecond;
+/// Where one goroutine has blocked, the next is likely to.
+constexpr nanos tick_after_retake = 25 * microsecond;
+/// How long a processor that was freed for queued work waits for a thread.
+constexpr nanos thread_patience = 2 * millisecond;
 
 /// Chattering goroutines may form separate groups that would each fill a core. Spreading them now
 /// and then finds out: a woken goroutine joins its waker, so those that talk to each other
@@ -30,6 +37,13 @@ int monitor::start() noexcept {
     return error;
 }
 
+void monitor::stop() noexcept {
+    stopping_ = true;
+    bell_.signal();
+    pthread_join(thread_, nullptr);
+    stopping_ = started_ = false;
+}
+
 void monitor::rouse() noexcept {
     full_fence(); // pairs with the one in sleep_while_idle(): one side sees the other's write
     if (asleep_.load(relaxed) && asleep_.exchange(false, relaxed)) bell_.signal();
@@ -38,16 +52,21 @@ void monitor::rouse() noexcept {
 void monitor::sleep_while_idle() noexcept {
     asleep_.store(true, relaxed);
     full_fence();
-    if (owner_.idle.idle_count() == owner_.procs()) bell_.wait();
+    if (owner_.all_idle() && owner_.suspended.empty() && !stopping_) bell_.wait();
     asleep_.store(false, relaxed);
 }
 
 void monitor::run() noexcept {
     sanitizers::begin_unchecked();
+    ask_for_short_slices(true);
+    prctl(PR_SET_TIMERSLACK, 5 * microsecond);
     auto& idle = owner_.idle;
-    for (;;) {
+    while (!stopping_) {
+        ticks_ = ticks_ + 1;
         const nanos now = real_now();
         for (processor* one : owner_.processors()) review_sharing(*one, now);
+        const nanos next_look = relieve_stalls(now);
+        rescue_suspended(now);
         if (idle.idle_count() != 0) {
             if (owner_.has_shareable_work()) idle.notify();
             const nanos earliest = owner_.earliest_timer();
@@ -55,8 +74,50 @@ void monitor::run() noexcept {
         }
         owner_.chores.note_activity();
 
-        if (idle.idle_count() == owner_.procs()) sleep_while_idle();
-        bell_.wait_until(real_now() + (idle.idle_count() != 0 ? tick_beside_idle : tick_when_full));
+        if (owner_.all_idle()) sleep_while_idle();
+        const nanos tick = idle.idle_count() != 0 ? tick_beside_idle : tick_when_full;
+        bell_.wait_until(std::min(next_look, real_now() + std::min(tick, eager_tick_)));
+    }
+}
+
+nanos monitor::relieve_stalls(nanos now) noexcept {
+    const bool saturated = owner_.idle.idle_count() == 0;
+    const bool others_wait = !owner_.suspended.empty() || owner_.has_common_work(now);
+    eager_tick_ = std::min(eager_tick_ + (eager_tick_ / 4), second);
+    bool any_moving = !saturated;
+    bool woken_wait = false;
+    nanos neglected = never; // the earliest timer that its own processor will not fire
+    for (processor* one : owner_.processors()) {
+        const pace found = seen_[one->index].stalls.review(*one, now, saturated, others_wait);
+        if (found == pace::retaken && saturated) eager_tick_ = tick_after_retake;
+        if (found == pace::stalled || one->shelved) {
+            neglected = std::min(neglected, one->timers.earliest());
+            woken_wait |= one->next.load(relaxed) != nullptr || !one->woken.empty();
+        } else if (!one->is_express()) {
+            any_moving = true;
+        }
+    }
+    if (owner_.timers_neglected != (neglected <= now)) owner_.timers_neglected = neglected <= now;
+    if (!saturated) return never;
+    if (woken_wait || (!any_moving && (neglected <= now || !owner_.global_woken.empty()))) {
+        owner_.express.offer(now);
+    }
+    return neglected > now ? neglected : never;
+}
+
+// Making a thread can take for ever, if a suspended goroutine holds malloc's lock.
+void monitor::rescue_suspended(nanos now) noexcept {
+    if (owner_.suspended.empty() || owner_.idle.idle_count() == 0) {
+        stranded_since_ = never;
+        return;
+    }
+    stranded_since_ = std::min(stranded_since_, now);
+    if (now - stranded_since_ < thread_patience) return;
+    stranded_since_ = never;
+    while (processor* spare = take_lasting_idle(owner_)) {
+        if (owner_.suspended.resume_oldest(*spare, now)) continue;
+        owner_.idle.release(*spare);
+        return;
     }
 }
 

@@ -1,5 +1,6 @@
 // The monitor thread looks at every busy processor a few times a millisecond. It is the backstop
-// for each wake-up that a processor chose not to make, and it sleeps while all of them are idle.
+// for each wake-up that a processor chose not to make, takes processors from goroutines that block
+// or compute for long, and sleeps while all of them are idle.
 //
 // It never allocates, prints, makes a thread, runs users' code or takes a lock that such code
 // holds.
@@ -9,6 +10,7 @@
 #include "base/nanos.hpp"
 #include "sched/processor.hpp"
 #include "sched/search.hpp"
+#include "sched/stall_watch.hpp"
 
 #include <gort/procs.hpp>
 
@@ -26,8 +28,11 @@ public:
     /// Returns an error number, or zero. Does nothing if the thread runs.
     int start() noexcept;
 
-    /// After taking an idle processor.
+    void stop() noexcept;
+
+    /// After taking an idle processor, or joining the rota.
     void rouse() noexcept;
+    [[nodiscard]] std::uint64_t ticks() const noexcept { return ticks_; }
 
 private:
     /// What the monitor saw of a processor at its last look.
@@ -37,10 +42,14 @@ private:
         processor::queue::extent fresh{};
         bool had_next = false;
         nanos next_trial = 0;
+        stall_watch stalls;
     };
 
     void run() noexcept;
     void sleep_while_idle() noexcept;
+    /// Returns when to look again, at the latest.
+    nanos relieve_stalls(nanos now) noexcept;
+    void rescue_suspended(nanos now) noexcept;
     void review_sharing(processor& subject, nanos now) noexcept;
 
     scheduler& owner_;
@@ -48,7 +57,13 @@ private:
     event bell_;
     pthread_t thread_{};
     bool started_ = false;
-    alignas(cache_line) std::array<observation, max_procs> seen_{};
+    std::atomic<bool> stopping_{false};
+
+    // Written by the thread alone.
+    alignas(cache_line) published<std::uint64_t> ticks_;
+    nanos eager_tick_ = second;
+    nanos stranded_since_ = never;
+    std::array<observation, max_procs + 1> seen_{};
 };
 
 } // namespace gort::detail

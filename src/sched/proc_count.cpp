@@ -1,5 +1,6 @@
 #include "sched/proc_count.hpp"
 
+#include "base/cgroup.hpp"
 #include "base/system.hpp"
 
 #include <gort/procs.hpp>
@@ -13,10 +14,8 @@
 #include <string_view>
 
 namespace gort::detail {
-namespace {
 
-/// Empty if the variable is unset or blank. Blanks around the number, such as the carriage return
-/// of a file saved on Windows, are ignored.
+// Blanks around the number, such as the carriage return of a file saved on Windows, are ignored.
 std::optional<std::uint32_t> count_from_environment(const char* variable, std::uint32_t most) {
     const char* setting = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
     std::string_view text = setting != nullptr ? setting : "";
@@ -35,11 +34,20 @@ std::optional<std::uint32_t> count_from_environment(const char* variable, std::u
     return count;
 }
 
-} // namespace
+std::uint32_t default_procs(int thread) {
+    constexpr int least_under_quota = 2;
+    int count = std::min(usable_cores(thread), max_procs);
+    if (count > least_under_quota) {
+        count = std::clamp(cpu_quota().value_or(count), least_under_quota, count);
+    }
+    return static_cast<std::uint32_t>(count);
+}
 
-std::uint32_t initial_procs() {
-    return count_from_environment("GORT_PROCS", max_procs)
-        .value_or(static_cast<std::uint32_t>(std::min(usable_cores(), max_procs)));
+proc_setting initial_procs() {
+    if (const auto count = count_from_environment("GORT_PROCS", max_procs)) {
+        return {*count, proc_origin::environment};
+    }
+    return {default_procs(0), proc_origin::machine};
 }
 
 } // namespace gort::detail

@@ -47,6 +47,8 @@ struct alignas(cache_line) processor {
     published<std::uint64_t> housekeeping_at; // in picks; others store zero to bring it forward
     published<sharing> share{sharing::judged};
     published<bool> flush_wanted;
+    published<bool> shelved{true};            // out of use; changed under the scheduler's lock
+    published<std::uint64_t> resumed_at_pick; // when it last went to a suspended goroutine
 
     // The holder's.
     bool fresh_turn = false;
@@ -60,11 +62,19 @@ struct alignas(cache_line) processor {
     slab_cache<stack, 16> stacks; // of the default size
     nanos last_housekeeping = 0;
     nanos oldest_turn_at = 0;
+    nanos turn_ends = 0; // of the rota, or of the queues
+    bool serves_rota = false;
     processor* next_idle = nullptr;
 
     alignas(cache_line) timer_queue timers;
     alignas(cache_line) queue woken;
     alignas(cache_line) queue fresh;
+
+    /// The ordinary ones are numbered from one.
+    [[nodiscard]] bool is_express() const noexcept { return index == 0; }
+    [[nodiscard]] bool is_kept() const noexcept {
+        return share == sharing::kept && holder != nullptr;
+    }
 
     [[nodiscard]] bool has_work() const noexcept {
         return next.load(std::memory_order_relaxed) != nullptr || !woken.empty() || !fresh.empty();

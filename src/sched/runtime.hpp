@@ -11,7 +11,10 @@ class scheduler;
 scheduler& real_scheduler();
 
 /// Null before first use.
-scheduler* real_scheduler_if_started() noexcept;
+scheduler* real_scheduler_if_made() noexcept;
+
+/// Fatal in the child of a fork that was made while gort ran: its threads are not there.
+void refuse_if_forked() noexcept;
 
 inline scheduler& current_scheduler() {
     worker* self = this_worker();

@@ -1,14 +1,23 @@
 #include "sched/runtime_call.hpp"
 
+#include "sched/handover.hpp"
+#include "sched/runtime.hpp"
 #include "sched/scheduler.hpp"
 
 namespace gort::detail {
 
-bool runtime_call::attend(mobility /*kind*/) noexcept {
-    const worker* self = this_worker();
-    const bool observed = self != nullptr ? (self->alerts.load(relaxed) & attention::observed) != 0
-                                          : sanitizers::any();
+bool runtime_call::attend(mobility kind) noexcept {
+    worker* self = this_worker();
+    const std::uint32_t alerts = self != nullptr ? self->heed_alerts() : 0;
+    const bool observed = self != nullptr ? (alerts & attention::observed) != 0 : sanitizers::any();
     if (observed) sanitizers::begin_unchecked();
+    if ((alerts & attention::forked) != 0) refuse_if_forked();
+    if ((alerts & (attention::lost | attention::preempted)) != 0) {
+        runtime_call inner(*self, observed);
+        settle_with_scheduler(inner, alerts, kind);
+        inner.self_ = nullptr; // leaving is up to the outer call
+        inner.observed_ = false;
+    }
     return observed;
 }
 

@@ -1,7 +1,9 @@
 // Marks the time that a thread spends inside gort.
 //
 // Inside, a thread may use its processor and take short locks, but neither runs users' code nor
-// calls malloc. Calls do not nest: what runs inside passes the runtime_call along.
+// calls malloc. Outside, it can lose its processor or be suspended at any instruction, so a
+// goroutine never leaves between enlisting a waiter and waiting. Calls do not nest: what runs
+// inside passes the runtime_call along.
 #pragma once
 
 #include "base/nanos.hpp"
@@ -13,7 +15,8 @@
 namespace gort::detail {
 
 /// Whether a call may wait, and so may return on another thread.
-enum class mobility : std::uint8_t { stays, may_move };
+/// A goroutine's last call is neither: it does not need a processor, and is not worth preempting.
+enum class mobility : std::uint8_t { stays, may_move, ends };
 
 class runtime_call {
 public:
@@ -50,7 +53,7 @@ public:
     /// The one check for the sanitizers and the driver.
     [[nodiscard]] bool observed() const noexcept { return observed_; }
 
-    /// Each is null on a plain thread.
+    /// Each is null on a plain thread. A goroutine may lack a processor too.
     [[nodiscard]] worker* thread() const noexcept { return self_; }
     [[nodiscard]] processor* held() const noexcept {
         return self_ != nullptr ? self_->held : nullptr;
@@ -79,6 +82,23 @@ private:
 
     worker* self_;
     bool observed_;
+};
+
+/// Puts off the suspension of the caller while users' code runs in the middle of an operation, for
+/// which others may be waiting. Made and destroyed inside the call.
+class preemption_hold {
+public:
+    explicit preemption_hold(const runtime_call& call) noexcept : holder_(call.current()) {
+        if (holder_ != nullptr) ++holder_->preemption_holds;
+    }
+    preemption_hold(const preemption_hold&) = delete;
+    preemption_hold& operator=(const preemption_hold&) = delete;
+    ~preemption_hold() {
+        if (holder_ != nullptr) --holder_->preemption_holds;
+    }
+
+private:
+    goroutine* holder_;
 };
 
 } // namespace gort::detail

@@ -1,6 +1,7 @@
 #include "sched/scheduler.hpp"
 
 #include "base/pages.hpp"
+#include "sched/runtime.hpp"
 #include "stack/guards.hpp"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ scheduler::scheduler(driver& its_driver) : scheduler() {
     driver_ = &its_driver;
     common_needs_ |= switch_needs::driver;
     procs_ = 1;
-    add_processor();
+    add_processors(1);
 }
 
 scheduler::~scheduler() {
@@ -29,24 +30,38 @@ scheduler::~scheduler() {
     }
 }
 
-void scheduler::start(std::uint32_t procs) {
-    procs_ = procs;
-    while (processors().size() < procs) idle.give_up(add_processor(), false);
+void scheduler::start() {
+    chores.read_thread_limit();
+    set_procs(procs_origin_ == proc_origin::call ? proc_setting{procs(), proc_origin::call}
+                                                 : initial_procs());
+    default_read_at_ = real_now();
+    enable_heavy_fence();
+    idle.set_stopping(false);
     chores.start();
 }
 
-processor& scheduler::add_processor() noexcept {
-    const std::uint32_t index = processor_count_.load(relaxed);
-    auto* added = new (map_pages(sizeof(processor), "a processor")) processor(*this, index);
-    processors_[index] = added;
-    processor_count_.store(index + 1, std::memory_order_release);
-    return *added;
+void scheduler::stop() noexcept {
+    idle.set_stopping(true);
+    chores.stop();
+    for (int pass = 0; pass < 2; ++pass) trim([] {});
+}
+
+void scheduler::push_global(goroutine& runnable) noexcept {
+    goroutine* const arrival = &runnable;
+    (runnable.has_started() ? global_woken : global_fresh).push({&arrival, 1});
 }
 
 void scheduler::inject(goroutine& runnable) noexcept {
-    goroutine* const arrival = &runnable;
-    (runnable.has_started() ? global_woken : global_fresh).push({&arrival, 1});
+    push_global(runnable);
     idle.notify();
+    revive();
+}
+
+// Objects remember their scheduler, and may be used after a shutdown.
+void scheduler::revive() const noexcept {
+    if (driver_ != nullptr || this_worker() != nullptr) return;
+    full_fence(); // pairs with the one in shutdown(): one side sees the other's write
+    real_scheduler();
 }
 
 void processor::overflow(queue& full, goroutine& runnable) noexcept {
@@ -62,8 +77,9 @@ void processor::overflow(queue& full, goroutine& runnable) noexcept {
 void scheduler::arm(runtime_call& call, timer_entry& entry, nanos due) noexcept {
     processor* held = call.held();
     const bool local = held != nullptr && &held->owner == this;
-    (local ? held : processors_[0])->timers.add(entry, due);
+    (local ? *held : first_processor()).timers.add(entry, due);
     if (!local || idle.watcher_oversleeps(due)) idle.watch(due);
+    if (!local) revive();
 }
 
 nanos scheduler::earliest_timer() const noexcept {
@@ -78,10 +94,21 @@ void scheduler::flush_caches(processor& held) noexcept {
     held.stacks.flush(stacks[default_size_class]);
 }
 
+void scheduler::trim(const std::function<void()>& meanwhile) noexcept {
+    for (processor* one : processors()) {
+        one->flush_wanted = true;
+        one->timers.trim();
+        const std::lock_guard hold(resizing_);
+        if (one->shelved) flush_caches(*one);
+    }
+    idle.for_each_idle([&](processor& one) { flush_caches(one); });
+    records.trim(meanwhile);
+    for (stack_pool& pool : stacks) pool.trim(meanwhile);
+}
+
 bool scheduler::has_shareable_work() const noexcept {
-    return !global_woken.empty() || !global_fresh.empty() ||
-           std::ranges::any_of(processors(), [](const processor* one) {
-               return one->share != sharing::kept && one->has_work();
+    return has_global_work() || std::ranges::any_of(processors(), [](const processor* one) {
+               return !one->is_kept() && one->has_work();
            });
 }
 

@@ -4,12 +4,15 @@
 #include "base/nanos.hpp"
 #include "base/published.hpp"
 #include "sched/driver.hpp"
+#include "sched/express.hpp"
 #include "sched/global_queue.hpp"
 #include "sched/goroutine.hpp"
 #include "sched/idle_set.hpp"
 #include "sched/janitor.hpp"
 #include "sched/monitor.hpp"
+#include "sched/proc_count.hpp"
 #include "sched/processor.hpp"
+#include "sched/rota.hpp"
 #include "sched/runtime_call.hpp"
 #include "stack/stack_pool.hpp"
 
@@ -34,8 +37,16 @@ public:
     /// Goroutines that remain are abandoned. Its threads must have stopped.
     ~scheduler();
 
-    /// Throws std::system_error if a thread cannot be made.
-    void start(std::uint32_t procs);
+    /// Throws std::system_error if a thread cannot be made, and std::invalid_argument for a
+    /// malformed setting.
+    void start();
+    /// With no goroutine left: ends the threads and returns the memory. It can be started again.
+    void stop() noexcept;
+
+    /// Inside a call. Returns the earlier count.
+    std::uint32_t set_procs(proc_setting setting) noexcept;
+    /// Outside a call. Reads the default count again, if it applies and a second has passed.
+    void follow_default_procs();
 
     /// On a plain thread: runs `main` and the goroutines that it starts, in the order and by the
     /// clock of the driver, until nothing can run.
@@ -46,9 +57,21 @@ public:
         return driver_ != nullptr ? driver_->now() : real_now();
     }
     [[nodiscard]] std::uint32_t procs() const noexcept { return procs_; }
+    /// Whether `one` should be shelved once it is free.
+    [[nodiscard]] bool is_surplus(const processor& one) const noexcept {
+        return one.is_express() || one.index > procs();
+    }
+    /// For whoever has `spare` to itself: takes it out of use, if it is surplus. Its goroutines go
+    /// to the global queue; its timers stay, for others to fire.
+    bool try_shelve(processor& spare) noexcept;
+    /// Makes `one` idle, if it is shelved.
+    bool try_reinstate(processor& one) noexcept;
+    [[nodiscard]] bool all_idle() const noexcept { return idle.idle_count() == in_use_; }
+    [[nodiscard]] processor& express_processor() const noexcept { return *processors_[0]; }
+
     /// All that have ever been made.
     [[nodiscard]] std::span<processor* const> processors() const noexcept {
-        // Acquire pairs with the release in add_processor().
+        // Acquire pairs with the release in add_processors().
         return {processors_.data(), processor_count_.load(std::memory_order_acquire)};
     }
     /// What every goroutine of this scheduler needs at a switch.
@@ -69,7 +92,17 @@ public:
         return next_id_.fetch_add(count, std::memory_order_relaxed);
     }
 
+    [[nodiscard]] bool has_global_work() const noexcept {
+        return !global_woken.empty() || !global_fresh.empty();
+    }
+    /// Work that is no one processor's: the global queue, and due timers.
+    [[nodiscard]] bool has_common_work(nanos now) const noexcept {
+        return has_global_work() || earliest_timer() <= now;
+    }
+
     void flush_caches(processor& held) noexcept;
+    /// Returns memory that has not been used since the last call; see slab_pool::trim().
+    void trim(const std::function<void()>& meanwhile) noexcept;
 
     // For the idle set.
     [[nodiscard]] bool has_shareable_work() const noexcept;
@@ -86,9 +119,22 @@ public:
     alignas(cache_line) std::array<stack_pool, size_class_count> stacks;
     alignas(cache_line) monitor watchman{*this};
     janitor chores{*this};
+    express_lane express{*this};
+    alignas(cache_line) rota suspended;
+    /// Set by the monitor while timers are overdue on a processor that cannot fire them.
+    published<bool> timers_neglected;
 
 private:
-    processor& add_processor() noexcept;
+    void add_processors(std::uint32_t ordinary) noexcept;
+    [[nodiscard]] processor& first_processor() const noexcept { return *processors_[1]; }
+    void push_global(goroutine& runnable) noexcept;
+    void reinstate(processor& shelved) noexcept;
+    void revive() const noexcept;
+
+    alignas(cache_line) short_lock resizing_; // the count, and which processors are shelved
+    published<std::uint32_t> in_use_;
+    published<proc_origin> procs_origin_{proc_origin::environment};
+    std::atomic<nanos> default_read_at_{0};
 
     alignas(cache_line) std::atomic<std::uint64_t> next_id_{1};
 
@@ -97,7 +143,7 @@ private:
     std::uint8_t common_needs_ = 0;
     published<std::uint32_t> procs_;
     std::atomic<std::uint32_t> processor_count_{0};
-    std::array<processor*, max_procs> processors_{};
+    std::array<processor*, max_procs + 1> processors_{};
 };
 
 } // namespace gort::detail

@@ -26,7 +26,7 @@ public:
     explicit thief(processor& held) : held_(held) {}
 
     goroutine* rob(processor& victim) noexcept {
-        if (victim.share == sharing::kept || !victim.has_work()) return nullptr;
+        if (victim.is_kept() || !victim.has_work()) return nullptr;
         bool may_take_next = true;
         if (victim.share == sharing::open) {
             victim.share = sharing::judged;
@@ -54,7 +54,7 @@ private:
 
 activity_sample::activity_sample(const processor& subject, nanos now) noexcept
     : time(now), holder(subject.holder), picks(subject.picks),
-      crossings(holder != nullptr ? std::uint32_t{holder->crossings} : 0) {}
+      crossings(holder != nullptr ? holder->crossings.load(relaxed) : 0) {}
 
 bool activity_sample::chattered_since(const activity_sample& earlier) const noexcept {
     const nanos calls = (crossings - earlier.crossings) / 2;
@@ -80,6 +80,15 @@ bool take_global_work(processor& held) noexcept {
     return !woken.empty() || !fresh.empty();
 }
 
+goroutine* fire_all_timers(runtime_call& call, nanos now) noexcept {
+    processor& held = *call.held();
+    for (processor* one : held.owner.processors()) {
+        one->timers.fire_due(call, now);
+        if (goroutine* found = held.pop()) return found;
+    }
+    return nullptr;
+}
+
 goroutine* search_for_work(runtime_call& call) noexcept {
     worker& self = *call.thread();
     processor& held = *self.held;
@@ -87,10 +96,7 @@ goroutine* search_for_work(runtime_call& call) noexcept {
     const auto all = owner.processors();
 
     nanos now = real_now();
-    for (processor* one : all) {
-        one->timers.fire_due(call, now);
-        if (goroutine* found = held.pop()) return found;
-    }
+    if (goroutine* found = fire_all_timers(call, now)) return found;
 
     const nanos give_up_at = now + spin_time;
     const bool fed_by_threads = std::exchange(self.fed_by_threads, false);

@@ -9,6 +9,9 @@ namespace gort::detail {
 /// Moves a share of the global queue to `held`. False if there was nothing.
 bool take_global_work(processor& held) noexcept;
 
+/// Fires a batch of any processor's due timers, and returns a goroutine that they woke, if any.
+goroutine* fire_all_timers(runtime_call& call, nanos now) noexcept;
+
 /// Fires other processors' timers and steals, spinning for a short while. Null if that finds
 /// nothing.
 goroutine* search_for_work(runtime_call& call) noexcept;

@@ -92,6 +92,7 @@ void launch_on_behalf(runtime_call& call, goroutine& fresh) noexcept {
 }
 
 void free_heap_parts(goroutine& one) noexcept {
+    if (one.extras != nullptr) one.extras->locals.clear(); // while they can still find each other
     delete std::exchange(one.extras, nullptr);
     if (one.closure == one.small_closure.data()) return;
     if (over_aligned(*one.type)) {

@@ -1,5 +1,7 @@
 #include "sched/wait.hpp"
 
+#include "sched/runtime.hpp"
+
 #include <algorithm>
 
 namespace gort::detail {
@@ -59,6 +61,7 @@ void waiter::wait_until(runtime_call& call, nanos deadline) noexcept {
 
 [[gnu::noinline]] void waiter::block_thread(runtime_call& call, nanos deadline) noexcept {
     constinit static thread_local spin_budget budget; // no switch happens in this function
+    refuse_if_forked();
     call.leave();
     budget.spin(alarm_, deadline);
     if (!alarm_.wait_until(deadline) && !claim()) alarm_.wait();

@@ -4,8 +4,11 @@
 #include "base/atomics.hpp"
 #include "base/event.hpp"
 #include "base/published.hpp"
+#include "base/thread_probe.hpp"
 #include "sched/goroutine.hpp"
 #include "sched/idle_set.hpp"
+#include "sched/preemption.hpp"
+#include "sched/tenure.hpp"
 
 #include <pthread.h>
 
@@ -23,19 +26,9 @@ struct exception_state {
     unsigned uncaught;
 };
 
-/// Reasons to leave the fast path on entering gort.
-struct attention {
-    /// A sanitizer or a driver is watching.
-    static constexpr std::uint32_t observed = 1;
-};
-
 /// Records outlive their threads, so that others may glance at any worker that they have heard of.
-struct alignas(cache_line) worker {
+struct alignas(cache_line) worker : tenure {
     explicit worker(scheduler& its_owner) noexcept;
-
-    // Written by the thread itself; the monitor and thieves glance at it.
-    published<std::uint32_t> crossings{1}; // into and out of gort: odd while inside
-    std::atomic<std::uint32_t> alerts{0};  // of `attention`
 
     // The thread's own.
     processor* held = nullptr;
@@ -52,10 +45,20 @@ struct alignas(cache_line) worker {
     bool searching = false;
     bool fed_by_threads = false; // its last search ended in the global queue
 
+    bool has_short_slices = false;
+    goroutine* pinned = nullptr; // the only one that it may run
+    std::uint32_t pins = 0;
+
     // Shared with those who wake it.
     struct alignas(cache_line) bed : sleeper {
         event alarm;
     } sleep;
+    worker* next_in_rota = nullptr;
+
+    // Shared with the monitor.
+    thread_probe probe;
+    preemption_timer timer;
+    published<std::uint64_t> preempted_at_pick;
 
     // The janitor's.
     worker* next_worker = nullptr;
@@ -63,10 +66,14 @@ struct alignas(cache_line) worker {
     std::atomic<bool> finished{false};
     bool joinable = false;
 
-    void cross() noexcept {
-        light_fence();
-        crossings = crossings + 1;
-        light_fence();
+    /// Hands a processor to this thread, which is suspended or pinned and will await it.
+    void grant(processor& spare) noexcept {
+        granted_ = &spare;
+        grant_made_.signal();
+    }
+    /// Null if the deadline comes first.
+    processor* await_grant(nanos deadline) noexcept {
+        return grant_made_.wait_until(deadline) ? granted_ : nullptr;
     }
 
     /// Uniform below `bound`.
@@ -79,6 +86,10 @@ struct alignas(cache_line) worker {
     /// Makes this the calling thread's worker, until unbind().
     void bind() noexcept;
     static void unbind() noexcept;
+
+private:
+    processor* granted_ = nullptr;
+    event grant_made_;
 };
 
 /// Null on a plain thread. A compiler may keep a thread-local's address across a call, and after a

@@ -3,6 +3,7 @@
 
 #include "sched/crash_reports.hpp"
 #include "sched/dispatch.hpp"
+#include "sched/handover.hpp"
 #include "sched/search.hpp"
 
 #include <gort/go.hpp>
@@ -14,8 +15,8 @@ namespace {
 class worker_scope {
 public:
     explicit worker_scope(worker& self) noexcept : call(self, self.owner.observed()) {
-        self.crossings = 1;
-        self.alerts = call.observed() ? attention::observed : 0;
+        self.crossings.store(1, relaxed);
+        self.alerts.store(attention::lost | (call.observed() ? attention::observed : 0), relaxed);
         self.bind();
         sanitizers::begin_unchecked();
         sanitizers::excuse_thread_locals();
@@ -28,52 +29,67 @@ private:
     signal_stack for_overflows_;
 };
 
-void attach(worker& self, processor& taken) noexcept {
-    self.held = &taken;
-    taken.holder = &self;
-    taken.share = sharing::judged;
-    taken.last_housekeeping = real_now();
-    self.owner.watchman.rouse();
+/// Makes the thread a searcher with a processor. False if it should end.
+bool wait_for_processor(worker& self) noexcept {
+    processor* taken = self.owner.idle.wait_for_work(self.sleep);
+    if (taken == nullptr) return false;
+    attach(self, *taken);
+    self.searching = true;
+    taken->last_housekeeping = real_now();
+    if (taken->is_express()) self.owner.express.begin_trip(taken->last_housekeeping);
+    if (taken->has_work() || self.owner.is_surplus(*taken)) taken->housekeeping_at = 0;
+    return true;
 }
 
-processor& detach(worker& self) noexcept {
-    self.held->holder = nullptr;
-    return *std::exchange(self.held, nullptr);
+goroutine* look_further(runtime_call& call) noexcept {
+    worker& self = *call.thread();
+    scheduler& owner = self.owner;
+    if (self.held->is_express()) return owner.express.search(call);
+    if (!self.searching) self.searching = owner.idle.try_start_search(owner.procs());
+    return self.searching ? search_for_work(call) : nullptr;
 }
 
 /// Null if the thread should end.
 goroutine* find_work(runtime_call& call) noexcept {
     worker& self = *call.thread();
     scheduler& owner = self.owner;
-    for (;;) {
-        if (self.held == nullptr) {
-            processor* taken = owner.idle.wait_for_work(self.sleep);
-            if (taken == nullptr) return nullptr;
-            attach(self, *taken);
-            self.searching = true;
-        }
+    while (self.held != nullptr || wait_for_processor(self)) {
         processor& held = *self.held;
         held.picks = held.picks + 1;
-        goroutine* found = held.pop();
-        if (found == nullptr && !self.searching) {
-            self.searching = owner.idle.try_start_search(owner.procs());
-        }
-        if (found == nullptr && self.searching) found = search_for_work(call);
+        const bool keeps = held.picks < held.housekeeping_at || keep_house(call, held);
+        goroutine* found = keeps ? held.pop() : nullptr;
+        if (keeps && found == nullptr) found = look_further(call);
 
         const bool was_searching = std::exchange(self.searching, false);
-        if (found != nullptr) {
-            if (was_searching) owner.idle.finish_search();
-            return found;
+        if (found == nullptr && keeps && !owner.is_surplus(held) && owner.suspended.empty()) {
+            owner.idle.give_up(detach(self), was_searching);
+            continue;
         }
-        owner.idle.give_up(detach(self), was_searching);
+        if (was_searching) owner.idle.finish_search();
+        if (found != nullptr) return found;
+        pass_on(detach(self));
     }
+    return nullptr;
 }
 
 } // namespace
 
 void run_worker(worker& self) noexcept {
     worker_scope scope(self);
-    while (goroutine* next = find_work(scope.call)) run_from_loop(scope.call, *next);
+    self.probe.adopt_this_thread();
+    self.timer.create();
+    self.has_short_slices = false;
+    while (goroutine* next = find_work(scope.call)) {
+        run_from_loop(scope.call, *next);
+        // A goroutine that ends while pinned may have left the thread unfit for others.
+        if (std::exchange(self.pinned, nullptr) != nullptr) {
+            self.pins = 0;
+            self.owner.chores.note_lost_thread();
+            if (self.held != nullptr) pass_on(detach(self));
+            break;
+        }
+    }
+    self.timer.destroy();
 }
 
 void scheduler::drive(const std::function<void()>& main) {
@@ -81,8 +97,9 @@ void scheduler::drive(const std::function<void()>& main) {
     worker self(*this);
     worker_scope scope(self);
     runtime_call& call = scope.call;
-    processor& only = *processors_[0];
+    processor& only = first_processor();
     self.held = &only;
+    self.alerts.fetch_and(~attention::lost, relaxed);
     only.share = sharing::kept;
 
     call.leave();

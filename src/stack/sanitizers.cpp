@@ -20,6 +20,8 @@ extern "C" {
 [[gnu::weak]] void AnnotateIgnoreReadsEnd(const char* file, int line);
 [[gnu::weak]] void AnnotateBenignRaceSized(const char* file, int line, const volatile void* address,
                                            std::size_t size, const char* description);
+[[gnu::weak]] void __lsan_register_root_region(const void* start, std::size_t size);
+[[gnu::weak]] void __lsan_unregister_root_region(const void* start, std::size_t size);
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom,
                                                   std::size_t size);
 [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* fake_stack, const void** old_bottom,
@@ -36,6 +38,10 @@ bool checks_addresses() noexcept {
     return &__sanitizer_start_switch_fiber != nullptr;
 }
 
+bool checks_leaks() noexcept {
+    return &__lsan_register_root_region != nullptr;
+}
+
 // clang's detector misses races with a fiber whose identity has been reused, so destruction lags.
 constinit std::array<std::atomic<void*>, 256> ended_fibers{};
 constinit std::atomic<std::size_t> ended_count{0};
@@ -47,7 +53,15 @@ bool detects_races() noexcept {
 }
 
 bool any() noexcept {
-    return detects_races() || checks_addresses();
+    return detects_races() || checks_addresses() || checks_leaks();
+}
+
+void add_roots(const void* start, std::size_t bytes) noexcept {
+    if (checks_leaks()) __lsan_register_root_region(start, bytes);
+}
+
+void remove_roots(const void* start, std::size_t bytes) noexcept {
+    if (checks_leaks()) __lsan_unregister_root_region(start, bytes);
 }
 
 void release(const void* address) noexcept {
@@ -94,6 +108,7 @@ void fiber::adopt_thread() noexcept {
 }
 
 void fiber::destroy() noexcept {
+    remove_roots(bottom_, size_);
     if (!detects_races()) return;
     void* oldest = ended_fibers[ended_count++ % ended_fibers.size()].exchange(race_state_);
     if (oldest != nullptr) __tsan_destroy_fiber(oldest);
@@ -102,6 +117,7 @@ void fiber::destroy() noexcept {
 void fiber::set_stack(const stack& bound) noexcept {
     bottom_ = bound.bottom;
     size_ = bound.size;
+    add_roots(bottom_, size_);
 }
 
 void fiber::leave_for(fiber& next, bool for_good) noexcept {

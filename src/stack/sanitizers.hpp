@@ -24,6 +24,10 @@ void end_unchecked() noexcept;
 /// Goroutines that share a thread share its errno and other thread-locals, which is no race.
 void excuse_thread_locals() noexcept;
 
+/// The leak checker looks for pointers in these ranges, as it does in threads' stacks.
+void add_roots(const void* start, std::size_t bytes) noexcept;
+void remove_roots(const void* start, std::size_t bytes) noexcept;
+
 /// What the sanitizers know of one goroutine, or of a worker's own stack.
 class fiber {
 public:

@@ -72,21 +72,6 @@ TEST_FROM_ALL(Scheduler, AsManyGoroutinesAsProcessorsRunAtOnce) {
     }
 }
 
-TEST(Scheduler, NoMoreGoroutinesThanProcessorsRunAtOnce) {
-    std::atomic<int> running = 0;
-    const int cap = procs();
-    crew parties;
-    for (int i = 0; i < 50; ++i) {
-        parties.start([&] {
-            for (int n = 0; n < 200; ++n) {
-                EXPECT_LE(++running, cap);
-                --running;
-                yield();
-            }
-        });
-    }
-}
-
 // The ping-pong teaches the scheduler that this waker parks at once, so it wakes no other
 // processor.
 TEST(Scheduler, WokenGoroutineRunsWhileItsWakerGoesOnComputing) {

@@ -1,0 +1,33 @@
+// What the kernel can tell about, and do for, one thread of this process. Nothing here allocates.
+#pragma once
+
+#include "base/nanos.hpp"
+#include "base/published.hpp"
+
+#include <cstdint>
+
+namespace gort::detail {
+
+enum class thread_state : std::uint8_t { runnable, asleep, unknown };
+
+/// Anyone may ask; after the thread has ended, the answers mean nothing.
+class thread_probe {
+public:
+    void adopt_this_thread() noexcept;
+
+    /// Costs a system call.
+    [[nodiscard]] nanos processor_time() const noexcept;
+    /// Each of these costs about six.
+    [[nodiscard]] thread_state state() const noexcept;
+    [[nodiscard]] bool waits_on_futex() const noexcept;
+
+private:
+    published<int> id_;
+    published<clockid_t> clock_;
+};
+
+/// From Linux 6.12, a thread that asks for short slices runs as soon as it wakes, even on a busy
+/// core. Its share of the core does not change.
+void ask_for_short_slices(bool wanted) noexcept;
+
+} // namespace gort::detail

@@ -1,0 +1,127 @@
+#include "sched/handover.hpp"
+
+#include "sched/dispatch.hpp"
+
+#include <gort/blocking.hpp>
+
+namespace gort::detail {
+namespace {
+
+/// A monitor that has not ticked for this long cannot be relied on to resume anyone.
+constexpr nanos monitor_silence = 2 * second;
+
+void set_short_slices(worker& self, bool wanted) noexcept {
+    if (std::exchange(self.has_short_slices, wanted) != wanted) ask_for_short_slices(wanted);
+}
+
+/// For a goroutine that is already running.
+void carry_on_with(worker& self, processor& taken) noexcept {
+    taken.picks = taken.picks + 1;
+    taken.housekeeping_at = 0;
+    attach(self, taken);
+}
+
+/// Waits on the goroutine's own thread.
+void suspend(worker& self) noexcept {
+    scheduler& owner = self.owner;
+    owner.suspended.join(self);
+    if (self.held != nullptr) {
+        pass_on(detach(self), 1);
+    } else {
+        owner.watchman.rouse(); // a processor may have gone idle without seeing us
+    }
+    for (;;) {
+        const std::uint64_t ticks = owner.watchman.ticks();
+        if (processor* granted = self.await_grant(real_now() + monitor_silence)) {
+            carry_on_with(self, *granted);
+            granted->resumed_at_pick = std::uint64_t{granted->picks};
+            return;
+        }
+        if (owner.watchman.ticks() == ticks && owner.suspended.withdraw(self)) {
+            self.timer.fire_after(time_slice);
+            return;
+        }
+    }
+}
+
+} // namespace
+
+void attach(worker& self, processor& taken) noexcept {
+    self.held = &taken;
+    self.alerts.fetch_and(~(attention::lost | attention::preempted), relaxed);
+    taken.holder = &self;
+    taken.share = sharing::judged;
+    // The thread that last ran the express processor is the likeliest to be woken for it again.
+    set_short_slices(self, taken.is_express());
+    self.owner.watchman.rouse();
+}
+
+processor& detach(worker& self) noexcept {
+    self.alerts.fetch_or(attention::lost, relaxed);
+    self.held->holder = nullptr;
+    return *std::exchange(self.held, nullptr);
+}
+
+void pass_on(processor& spare, std::uint32_t own_places) noexcept {
+    scheduler& owner = spare.owner;
+    if (owner.try_shelve(spare)) return;
+    rota& suspended = owner.suspended;
+    if (!suspended.empty()) {
+        const nanos now = real_now();
+        const bool queued = spare.has_work() || owner.has_common_work(now);
+        const bool others_turn = suspended.size() > own_places && rota::has_turn(spare, now);
+        const bool to_rota = !queued || others_turn || !suspended.admits_more(spare, now);
+        if (to_rota && suspended.resume_oldest(spare, now)) return;
+        rota::give_turn_to_queues(spare, now);
+    }
+    owner.idle.release(spare);
+}
+
+processor* take_lasting_idle(scheduler& owner) noexcept {
+    while (owner.idle.idle_count() != 0) {
+        processor* taken = owner.idle.take_idle();
+        if (taken != nullptr && !owner.try_shelve(*taken)) return taken;
+    }
+    return nullptr;
+}
+
+void settle_with_scheduler(runtime_call& call, std::uint32_t alerts, mobility kind) noexcept {
+    worker& self = *call.thread();
+    goroutine& running = *self.current;
+    bool preempted = (alerts & attention::preempted) != 0;
+    if ((alerts & attention::lost) != 0) {
+        self.held = nullptr;
+        if ((alerts & attention::awaits_lock) != 0) {
+            self.alerts.fetch_and(~attention::awaits_lock, relaxed);
+            self.owner.suspended.count_lock_waiters(-1);
+        }
+        if (processor* idle = take_lasting_idle(self.owner)) {
+            carry_on_with(self, *idle);
+            return;
+        }
+    } else if (self.held->picks != self.preempted_at_pick) {
+        preempted = false; // it was meant for an earlier goroutine
+    }
+
+    if (running.preemption_holds != 0) return;
+    self.alerts.fetch_and(~attention::preempted, relaxed);
+    if (kind == mobility::stays && preempted) {
+        suspend(self);
+    } else if (kind == mobility::may_move && (preempted || self.held == nullptr)) {
+        if (self.held != nullptr) self.held->housekeeping_at = 0;
+        step_aside(call, running);
+    }
+}
+
+void begin_blocking() noexcept {
+    const runtime_call call(mobility::stays);
+    if (call.held() == nullptr || call.thread()->owner.driven_by() != nullptr) return;
+    pass_on(detach(*call.thread()));
+    call.thread()->timer.fire_after(unaccounted_time);
+}
+
+void end_blocking() noexcept {
+    const runtime_call regains_a_processor(mobility::stays);
+}
+
+} // namespace gort::detail

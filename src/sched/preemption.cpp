@@ -1,0 +1,62 @@
+#include "sched/preemption.hpp"
+
+#include "base/signal_chain.hpp"
+#include "base/system.hpp"
+#include "sched/runtime_call.hpp"
+
+#include <sys/syscall.h>
+
+namespace gort::detail {
+namespace {
+
+constinit signal_chain chain; // its address marks our signals
+
+void on_signal(int signal, siginfo_t* info, void* context) {
+    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &chain) {
+        chain.pass_on(signal, info, context);
+        return;
+    }
+    worker* self = this_worker();
+    if (self == nullptr) return;
+    if ((self->alerts.load(relaxed) & (attention::lost | attention::preempted)) == 0) return;
+    self->alerts.fetch_or(attention::preempted, relaxed);
+    if (self->is_inside() || self->current->preemption_holds != 0) {
+        self->timer.fire_after(unaccounted_time); // in case it makes no further call
+        return;
+    }
+    const runtime_call suspends(mobility::stays);
+}
+
+} // namespace
+
+void install_preemption_handler() noexcept {
+    chain.install(preemption_signal, &on_signal);
+}
+
+void remove_preemption_handler() noexcept {
+    chain.remove(preemption_signal, &on_signal);
+}
+
+void preemption_timer::create() noexcept {
+    sigevent delivery{};
+    delivery.sigev_notify = SIGEV_THREAD_ID;
+    delivery.sigev_signo = preemption_signal;
+    delivery.sigev_value.sival_ptr = &chain;
+    delivery._sigev_un._tid = gettid();
+    int made = -1;
+    if (system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &delivery, &made) == 0) id_ = made;
+}
+
+// The kernel numbers timers in sequence, so a late fire_after() cannot reach another one.
+void preemption_timer::destroy() noexcept {
+    system_call(SYS_timer_delete, int{id_});
+    id_ = -1;
+}
+
+// Relative: a time that has passed already would be signalled at once, even into a system call.
+void preemption_timer::fire_after(nanos computing) const noexcept {
+    const itimerspec setting{.it_interval = {}, .it_value = to_timespec(computing)};
+    system_call(SYS_timer_settime, int{id_}, 0, &setting, nullptr);
+}
+
+} // namespace gort::detail
