@@ -1,4 +1,5 @@
-add_executable(gort-bench gort/main.cpp gort/channels.cpp gort/locks.cpp gort/scheduler.cpp)
+add_executable(gort-bench
+    gort/main.cpp gort/channels.cpp gort/context.cpp gort/locks.cpp gort/scheduler.cpp)
 target_link_libraries(gort-bench PRIVATE gort::gort)
 
 if(GORT_BUILD_TESTS)

@@ -45,6 +45,7 @@ constexpr auto workloads = std::to_array<workload>({
     {"timeout", 1'000'000, per_op<select_timeout>},
     {"mutex", 16'000'000, per_op<mutex>},
     {"rwmutex", 16'000'000, per_op<rw_mutex>},
+    {"context", 1'000'000, per_op<contexts>},
     {"sleepers", 100'000, sleepers},
     {"parked-time", 500'000, per_op<parked_time>},
     {"parked-memory", 500'000, parked_memory},

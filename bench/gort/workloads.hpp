@@ -34,6 +34,7 @@ int64_t select_four(int64_t n);
 int64_t select_timeout(int64_t n);
 int64_t mutex(int64_t n);
 int64_t rw_mutex(int64_t n);
+int64_t contexts(int64_t n);
 int64_t parked_time(int64_t n);
 
 result sleepers(int64_t n);

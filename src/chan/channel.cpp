@@ -2,6 +2,7 @@
 #include "chan/channel.hpp"
 
 #include "base/report.hpp"
+#include "chan/reference_count.hpp"
 #include "sched/scheduler.hpp"
 
 #include <algorithm>
@@ -96,10 +97,7 @@ void retain(channel* target) noexcept {
 }
 
 void release(channel* target) noexcept {
-    sanitizers::release(&target->references);
-    // Each holder's release pairs with the last one's acquire, so that destruction follows all use.
-    if (target->references.fetch_sub(1, acquire_release) != 1) return;
-    sanitizers::acquire(&target->references);
+    if (!drop_last(target->references)) return;
     if (target->is_fed) std::destroy_at(target->feed);
     if (target->kind == element_kind::object) destroy_objects(*target);
     std::free(target->allocation); // NOLINT(*-no-malloc)

@@ -143,7 +143,8 @@ void cancellation::mark(const cancellation& from) noexcept {
 }
 
 cancellation* cancellation::advance(runtime_call& call) noexcept {
-    if (cancellation* child = first_child_) {
+    for (std::size_t budget = wake_batch; cancellation* child = first_child_; --budget) {
+        if (budget != 0 && child->settle_if_plain()) continue;
         child->add_reference();
         lock_.unlock();
         return child;
@@ -172,31 +173,43 @@ cancellation* cancellation::advance(runtime_call& call) noexcept {
     return nullptr;
 }
 
+bool cancellation::settle_if_plain() noexcept {
+    {
+        const std::lock_guard hold(lock_);
+        if (first_child_ != nullptr || has_waiters(waiters_) || done_.load(relaxed) != nullptr ||
+            hook_.load(relaxed) != nullptr) {
+            return false;
+        }
+        if (!is_done()) mark(*above_->origin_.load(relaxed));
+    }
+    unlink();
+    // Release pairs with the acquire in cancel(). The node may be destroyed from here on.
+    settled_.store(true, release_order);
+    return true;
+}
+
 void cancellation::leave_parent() noexcept {
     if (above_ == nullptr) return;
     const std::lock_guard hold(above_->lock_);
-    if (listed_at_ == nullptr) return;
+    if (listed_at_ != nullptr) unlink();
+}
+
+void cancellation::unlink() noexcept {
     if (next_sibling_ != nullptr) next_sibling_->listed_at_ = listed_at_;
     *std::exchange(listed_at_, nullptr) = next_sibling_;
 }
 
-channel& cancellation::done_channel() {
+channel_ref cancellation::done_channel() {
     // Acquire pairs with the release below.
-    if (channel* known = done_.load(acquire)) return *known;
-    channel* made = make_channel(element_type_of<unit>, 0);
-    channel* known = nullptr;
-    {
-        const runtime_call call(mobility::stays);
-        const std::lock_guard hold(lock_);
-        known = done_.load(relaxed);
-        if (known == nullptr) {
-            if (const cancellation* ended = origin_.load(relaxed)) close_after(*ended, *made);
-            done_.store(made, release_order);
-            return *made;
-        }
-    }
-    release(made);
-    return *known;
+    if (channel* known = done_.load(acquire)) return channel_ref::share(known);
+    channel_ref made(make_channel(element_type_of<unit>, 0));
+    const runtime_call call(mobility::stays);
+    const std::lock_guard hold(lock_);
+    if (channel* known = done_.load(relaxed)) return channel_ref::share(known);
+    if (const cancellation* ended = origin_.load(relaxed)) close_after(*ended, *made.get());
+    made.get()->references.store(2, relaxed);
+    done_.store(made.get(), release_order);
+    return made;
 }
 
 cancel_hook* cancellation::hook() const noexcept {

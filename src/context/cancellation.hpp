@@ -5,7 +5,8 @@
 // any number of cancellers can walk the same tree at once, each doing whatever is left, and none
 // returns early or waits for another. The walk follows parent pointers, so it needs no stack.
 //
-// Whoever makes a node keeps a reference until it has settled, so a listed node is alive.
+// Whoever makes a node keeps a reference until it has settled, so a listed node is alive. Locks are
+// taken in this order: a parent, its child, the child's channel or timer queue.
 #pragma once
 
 #include "base/nanos.hpp"
@@ -55,7 +56,7 @@ public:
     /// For a caller whose reference a released waiter may drop.
     void cancel_unheld(std::exception_ptr cause) noexcept;
     [[nodiscard]] std::exception_ptr cause() const;
-    channel& done_channel();
+    channel_ref done_channel();
 
     [[nodiscard]] cancel_hook* hook() const noexcept;
     /// Keeps `offered` unless there is a hook already. If the context is done, calls the hook.
@@ -76,7 +77,10 @@ private:
     /// One bounded step of a walk, which begins with the lock held. Returns a child to go down to,
     /// with a reference; this node, if there is more to do; or null once it has settled.
     cancellation* advance(runtime_call& call) noexcept;
+    /// Under the lock of `above_`. False, with nothing done, unless marking is all that it needs.
+    bool settle_if_plain() noexcept;
     void leave_parent() noexcept;
+    void unlink() noexcept;
 
     bool claim() noexcept override;
     void fire(runtime_call& call) noexcept override;

@@ -1,6 +1,7 @@
 // Making, sharing and reading contexts.
 #include <gort/context.hpp>
 
+#include "chan/reference_count.hpp"
 #include "context/cancellation.hpp"
 #include "sched/runtime.hpp"
 
@@ -44,11 +45,8 @@ cancel_scope with_timer(const context& parent, Due due_from, std::exception_ptr&
 } // namespace
 
 void context_node::drop_references(std::size_t count) noexcept {
-    for (context_node* node = this; node != nullptr; count = 1) {
-        sanitizers::release(&node->references_);
-        // Each holder's release pairs with the last one's acquire: destruction follows all use.
-        if (node->references_.fetch_sub(count, acquire_release) != count) return;
-        sanitizers::acquire(&node->references_);
+    for (context_node* node = this; node != nullptr && drop_last(node->references_, count);
+         count = 1) {
         delete std::exchange(node, node->parent);
     }
 }
@@ -86,7 +84,7 @@ std::exception_ptr context::cause() const {
 recv_chan<unit> context::done() const {
     cancellation* governor = governor_of(*this);
     if (governor == nullptr) return nullptr;
-    return channel_access::wrap<recv_chan<unit>>(channel_ref::share(&governor->done_channel()));
+    return channel_access::wrap<recv_chan<unit>>(governor->done_channel());
 }
 
 std::optional<clock::time_point> context::deadline() const noexcept {

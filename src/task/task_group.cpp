@@ -4,6 +4,7 @@
 #include <gort/task_group.hpp>
 
 #include "base/report.hpp"
+#include "chan/reference_count.hpp"
 #include "sched/wait.hpp"
 
 #include <mutex>
@@ -50,11 +51,7 @@ struct task_runner {
     }
 
     static void release(task_record& record) noexcept {
-        sanitizers::release(&record.references_);
-        // Each holder's release pairs with the last one's acquire: destruction follows all use.
-        if (record.references_.fetch_sub(1, acquire_release) != 1) return;
-        sanitizers::acquire(&record.references_);
-        delete &record;
+        if (drop_last(record.references_)) delete &record;
     }
 
     static void prepare(task_group& group, task_record& record, const go_options* options,

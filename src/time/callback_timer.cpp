@@ -1,5 +1,6 @@
 #include "time/callback_timer.hpp"
 
+#include "chan/reference_count.hpp"
 #include "sched/runtime.hpp"
 #include "sched/scheduler.hpp"
 #include "sched/spawn.hpp"
@@ -52,11 +53,7 @@ void callback_timer::fire(runtime_call& call) noexcept {
 }
 
 void callback_timer::drop_reference() noexcept {
-    sanitizers::release(&references_);
-    // Each holder's release pairs with the last one's acquire, so that destruction follows all use.
-    if (references_.fetch_sub(1, acquire_release) != 1) return;
-    sanitizers::acquire(&references_);
-    delete this;
+    if (drop_last(references_)) delete this;
 }
 
 } // namespace gort::detail
