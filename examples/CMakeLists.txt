@@ -8,7 +8,7 @@ add_executable(samefiles
 target_link_libraries(samefiles PRIVATE gort::gort OpenSSL::Crypto)
 
 if(GORT_BUILD_TESTS)
-    foreach(check IN ITEMS matches_sha256sum order unreadable bad_usage progress)
+    foreach(check IN ITEMS matches_sha256sum order unreadable bad_usage progress interrupted)
         add_test(NAME samefiles.${check}
             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/samefiles/check $<TARGET_FILE:samefiles> ${check})
         set_tests_properties(samefiles.${check} PROPERTIES TIMEOUT 60 SKIP_RETURN_CODE 77)

@@ -31,13 +31,15 @@ void require(bool succeeded) {
 
 } // namespace
 
-gort::result<digest> hasher::hash(const std::string& path, std::atomic<std::uint64_t>& bytes_read) {
+gort::result<digest> hasher::hash(const gort::context& stop, const std::string& path,
+                                  std::atomic<std::uint64_t>& bytes_read) {
     // The file may have been replaced by a link or a pipe since the walk saw it.
     const descriptor input(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
     if (input.number < 0) return last_error();
 
     require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
     while (const ssize_t count = read(input.number, buffer_.data(), buffer_.size())) {
+        if (const std::error_code error = stop.err()) return std::unexpected(error);
         if (count < 0 && errno == EINTR) continue;
         if (count < 0) return last_error();
         const auto size = static_cast<std::size_t>(count);

@@ -1,6 +1,7 @@
 // SHA-256 of files.
 #pragma once
 
+#include <gort/context.hpp>
 #include <gort/error.hpp>
 
 #include <array>
@@ -20,7 +21,8 @@ using digest = std::array<unsigned char, 32>;
 class hasher {
 public:
     /// Adds to `bytes_read` as it goes, so that progress shows within a large file.
-    gort::result<digest> hash(const std::string& path, std::atomic<std::uint64_t>& bytes_read);
+    gort::result<digest> hash(const gort::context& stop, const std::string& path,
+                              std::atomic<std::uint64_t>& bytes_read);
 
 private:
     using context = std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)>;

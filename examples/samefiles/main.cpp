@@ -23,7 +23,10 @@ Lists the groups of regular files under DIRECTORY that have the same contents, t
 most wasteful first, in the format of sha256sum. Symbolic links under DIRECTORY are
 not followed. Hard links are listed, but waste nothing.
 
-Exit status: 0 if all was read, 1 if something was skipped, 2 on failure.
+Ctrl-C or SIGTERM ends the search, and lists what has been found so far.
+
+Exit status: 0 if all was read, 1 if something was skipped, 2 on failure, and 128
+plus the signal's number if the search was cut short.
 )";
 
 using files_by_digest = std::map<digest, std::vector<file>>;
@@ -40,7 +43,7 @@ files_by_digest collect(const search& running, status_line& status) {
             if (next) status.report(*next);
         };
         gort::select(gort::on_recv(running.hashed, add), gort::on_recv(running.problems, skip),
-                     gort::on_recv(redraw.channel(), [&] { status.show(*running.progress); }));
+                     gort::on_recv(redraw.channel(), [&] { status.show(running.progress); }));
     }
     status.clear();
     return files;
@@ -63,17 +66,37 @@ std::vector<group> duplicates_among(files_by_digest files) {
     return groups;
 }
 
+/// Reports the signal that ended `wanted`. Zero if none did.
+int signal_behind(const gort::context& wanted) {
+    try {
+        wanted.throw_if_done();
+    } catch (const gort::signal_error& error) {
+        std::cerr << "samefiles: " << error.what() << ", so the list may be incomplete\n";
+        return error.number();
+    } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): a plain cancellation
+    }
+    return 0;
+}
+
 int list_duplicates(const std::string& root) {
     std::error_code error;
     const std::filesystem::directory_iterator readable(root, error);
     if (error) throw std::system_error(error, "cannot read the directory '" + root + "'");
 
     status_line status;
-    const search running = start_search(root);
-    const std::vector<group> groups = duplicates_among(collect(running, status));
+    const gort::cancel_scope wanted = gort::with_signals({}, {SIGINT, SIGTERM});
+    search running;
+    files_by_digest files = gort::with_tasks(wanted, [&](gort::task_group& tasks) {
+        start_search(tasks, root, running);
+        return collect(running, status);
+    });
+    wanted.cancel(); // from here on, the signals have their usual effect
+
+    const std::vector<group> groups = duplicates_among(std::move(files));
     print_groups(groups);
     if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
-    status.summarise(*running.progress, groups);
+    status.summarise(running.progress, groups);
+    if (const int signal = signal_behind(wanted)) return 128 + signal;
     return status.problems() == 0 ? 0 : 1;
 }
 

@@ -15,6 +15,7 @@
 namespace samefiles {
 namespace {
 
+using gort::context;
 using gort::recv_chan;
 using gort::send_chan;
 
@@ -28,10 +29,11 @@ gort::result<struct stat> inspect(const char* path) {
     return status;
 }
 
-void walk(const std::string& root, const send_chan<file>& out, const send_chan<problem>& problems) {
+void walk(const context& stop, const std::string& root, const send_chan<file>& out,
+          const send_chan<problem>& problems) {
     const gort::close_guard closing(out);
     std::vector<std::string> pending{root}; // not recursion: a tree can be deeper than a stack
-    while (!pending.empty()) {
+    while (!pending.empty() && !stop.err()) {
         const std::string directory = std::move(pending.back());
         pending.pop_back();
         std::error_code error;
@@ -40,74 +42,67 @@ void walk(const std::string& root, const send_chan<file>& out, const send_chan<p
             const std::string& path = entry->path().native();
             const auto status = inspect(path.c_str());
             if (!status) {
-                problems.send({path, status.error()});
+                if (!problems.send(stop, {path, status.error()})) return;
             } else if (S_ISDIR(status->st_mode)) {
                 pending.push_back(path);
             } else if (S_ISREG(status->st_mode)) {
-                out.send({.path = path,
-                          .size = static_cast<std::uint64_t>(status->st_size),
-                          .inode = {status->st_dev, status->st_ino}});
+                const auto size = static_cast<std::uint64_t>(status->st_size);
+                if (!out.send(stop, {path, size, {status->st_dev, status->st_ino}})) return;
             }
         }
-        if (error) problems.send({directory, error});
+        if (error && !problems.send(stop, {directory, error})) return;
     }
 }
 
 /// Holds back the first file of each size until a second one turns up.
-void keep_shared_sizes(const recv_chan<file>& in, const send_chan<file>& out,
-                       const std::shared_ptr<counters>& progress) {
+void keep_shared_sizes(const context& stop, const recv_chan<file>& in, const send_chan<file>& out,
+                       counters& progress) {
     const gort::close_guard closing(out);
     const auto pass_on = [&](file&& candidate) {
-        progress->bytes_to_hash += candidate.size;
-        out.send(std::move(candidate));
+        progress.bytes_to_hash += candidate.size;
+        return out.send(stop, std::move(candidate)).has_value();
     };
     std::unordered_map<std::uint64_t, std::optional<file>> first_of_size;
-    for (file next : in) {
-        ++progress->files_found;
+    for (file next : in.range(stop)) {
+        ++progress.files_found;
         const auto [slot, is_first] = first_of_size.try_emplace(next.size);
         std::optional<file>& held = slot->second;
         if (is_first) {
             held = std::move(next);
             continue;
         }
-        if (auto first = std::exchange(held, std::nullopt)) pass_on(std::move(*first));
-        pass_on(std::move(next));
+        std::optional<file> first = std::exchange(held, std::nullopt);
+        if ((first && !pass_on(std::move(*first))) || !pass_on(std::move(next))) return;
     }
 }
 
-void hash_files(const recv_chan<file>& in, const send_chan<hashed_file>& out,
-                const send_chan<problem>& problems, const std::shared_ptr<counters>& progress) {
+void hash_files(const context& stop, const recv_chan<file>& in, search& into) {
     hasher sha256;
-    for (file next : in) {
-        if (const auto sum = sha256.hash(next.path, progress->bytes_hashed)) {
-            out.send({std::move(next), *sum});
-        } else {
-            problems.send({std::move(next.path), sum.error()});
-        }
+    for (file next : in.range(stop)) {
+        const auto sum = sha256.hash(stop, next.path, into.progress.bytes_hashed);
+        const auto sent = sum ? into.hashed.send(stop, {std::move(next), *sum})
+                              : into.problems.send(stop, {std::move(next.path), sum.error()});
+        if (!sent) return;
     }
 }
 
 } // namespace
 
-search start_search(const std::string& root) {
-    constexpr int backlog = 256;
+void start_search(gort::task_group& tasks, const std::string& root, search& into) {
     const gort::chan<file> found(backlog);
     const gort::chan<file> candidates(backlog);
-    const gort::chan<hashed_file> hashed(backlog);
-    const gort::chan<problem> problems;
-    const auto progress = std::make_shared<counters>();
-
-    gort::go(walk, root, found, problems);
-    gort::go(keep_shared_sizes, found, candidates, progress);
-    gort::go([=] {
-        gort::wait_group hashers;
-        for (int i = 0; i < gort::procs(); ++i) {
-            hashers.go(hash_files, candidates, hashed, problems, progress);
-        }
-        hashers.wait();
-        hashed.close();
+    tasks.go([=, &into](const context& stop) { walk(stop, root, found, into.problems); });
+    tasks.go([=, &into](const context& stop) {
+        keep_shared_sizes(stop, found, candidates, into.progress);
     });
-    return {hashed, problems, progress};
+    tasks.go([=, &into](const context& stop) {
+        const gort::close_guard closing(into.hashed);
+        gort::with_tasks(stop, [&](gort::task_group& hashers) {
+            for (int i = 0; i < gort::procs(); ++i) {
+                hashers.go([&](const context& own) { hash_files(own, candidates, into); });
+            }
+        });
+    });
 }
 
 } // namespace samefiles

@@ -4,16 +4,17 @@
 //       |                                |
 //       +--------------------------------+---------------------------------> problems
 //
-// The buffers are bounded, so a fast walk waits for slow hashing.
+// The buffers are bounded, so a fast walk waits for slow hashing. Every stage ends when its context
+// is done, and closes its output.
 #pragma once
 
 #include "hasher.hpp"
 
 #include <gort/chan.hpp>
+#include <gort/task_group.hpp>
 
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -44,13 +45,15 @@ struct counters {
     std::atomic<std::uint64_t> bytes_hashed = 0;
 };
 
+inline constexpr int backlog = 256;
+
 struct search {
-    gort::recv_chan<hashed_file> hashed; // closed when the search is over
-    gort::recv_chan<problem> problems;   // unbuffered, so none is left once `hashed` is closed
-    std::shared_ptr<const counters> progress;
+    gort::chan<hashed_file> hashed{backlog}; // closed when the search is over
+    gort::chan<problem> problems;            // unbuffered, so none is left once `hashed` is closed
+    counters progress;
 };
 
 /// Starts hashing the regular files under `root` that have the same size as another.
-search start_search(const std::string& root);
+void start_search(gort::task_group& tasks, const std::string& root, search& into);
 
 } // namespace samefiles
