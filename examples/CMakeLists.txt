@@ -14,3 +14,5 @@ if(GORT_BUILD_TESTS)
         set_tests_properties(samefiles.${check} PROPERTIES TIMEOUT 60 SKIP_RETURN_CODE 77)
     endforeach()
 endif()
+
+add_subdirectory(patterns)

@@ -1,0 +1,15 @@
+# Usage: cmake -DGUIDE=FILE -P check_guide.cmake
+# Each block of code in the guide must be a part of the example that is linked before it.
+file(READ ${GUIDE} rest)
+set(block "examples/patterns/([a-z_]+\\.cpp)\\)\n\n```cpp\n([^`]*)```(.*)")
+if(NOT rest MATCHES "${block}")
+    message(FATAL_ERROR "${GUIDE} shows no example")
+endif()
+while(rest MATCHES "${block}")
+    set(rest "${CMAKE_MATCH_3}")
+    file(READ ${CMAKE_CURRENT_LIST_DIR}/${CMAKE_MATCH_1} source)
+    string(FIND "${source}" "${CMAKE_MATCH_2}" position)
+    if(position EQUAL -1)
+        message(FATAL_ERROR "${GUIDE} differs from ${CMAKE_MATCH_1}")
+    endif()
+endwhile()
