@@ -2,6 +2,9 @@ add_executable(gort-bench
     gort/main.cpp gort/channels.cpp gort/context.cpp gort/locks.cpp gort/scheduler.cpp)
 target_link_libraries(gort-bench PRIVATE gort::gort)
 
+add_executable(gort-bench-hogs hogs.cpp)
+target_link_libraries(gort-bench-hogs PRIVATE gort::gort)
+
 if(GORT_BUILD_TESTS)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS checksums.tsv)
     file(STRINGS checksums.tsv workloads REGEX "\t[0-9]+$")

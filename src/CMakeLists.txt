@@ -18,3 +18,6 @@ endif()
 
 target_compile_options(gort PRIVATE -fno-semantic-interposition)
 set_target_properties(gort PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+# One such symbol would keep dlclose from unloading whatever holds the library.
+target_compile_options(gort PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)

@@ -45,6 +45,12 @@ public:
     T fetch_sub(T amount, rl::memory_order order, here site = {}) {
         return cell_.fetch_sub(amount, order, site);
     }
+    T fetch_or(T bits, rl::memory_order order, here site = {}) {
+        return cell_.fetch_or(bits, order, site);
+    }
+    T fetch_and(T bits, rl::memory_order order, here site = {}) {
+        return cell_.fetch_and(bits, order, site);
+    }
     bool compare_exchange_weak(T& expected, T wanted, rl::memory_order success,
                                rl::memory_order failure, here site = {}) {
         return cell_.compare_exchange_weak(expected, wanted, success, site, failure, site);
@@ -69,6 +75,15 @@ private:
 
 inline void full_fence(here site = {}) {
     rl::atomic_thread_fence(rl::mo_seq_cst, site);
+}
+
+inline bool has_heavy_fence = true;
+
+inline void light_fence() {}
+
+inline bool heavy_fence(here site = {}) {
+    if (has_heavy_fence) rl::systemwide_fence(site);
+    return has_heavy_fence;
 }
 
 } // namespace gort::detail
