@@ -15,6 +15,7 @@ class thread_probe {
 public:
     void adopt_this_thread() noexcept;
 
+    [[nodiscard]] int id() const noexcept { return id_; }
     /// Costs a system call.
     [[nodiscard]] nanos processor_time() const noexcept;
     /// Each of these costs about six.

@@ -21,27 +21,33 @@ void carry_on_with(worker& self, processor& taken) noexcept {
     attach(self, taken);
 }
 
+/// For a member of the rota. Null if it has had to leave without a processor.
+processor* await_turn(worker& self) noexcept {
+    for (scheduler& owner = self.owner;;) {
+        const std::uint64_t ticks = owner.watchman.ticks();
+        if (processor* granted = self.await_grant(real_now() + monitor_silence)) return granted;
+        if (owner.watchman.ticks() == ticks && owner.suspended.withdraw(self)) return nullptr;
+    }
+}
+
 /// Waits on the goroutine's own thread.
 void suspend(worker& self) noexcept {
     scheduler& owner = self.owner;
+    self.sleep.steering.begin_wait(self.probe.id());
     owner.suspended.join(self);
     if (self.held != nullptr) {
-        pass_on(detach(self), 1);
+        vacate(self, 1);
     } else {
         owner.watchman.rouse(); // a processor may have gone idle without seeing us
     }
-    for (;;) {
-        const std::uint64_t ticks = owner.watchman.ticks();
-        if (processor* granted = self.await_grant(real_now() + monitor_silence)) {
-            carry_on_with(self, *granted);
-            granted->resumed_at_pick = std::uint64_t{granted->picks};
-            return;
-        }
-        if (owner.watchman.ticks() == ticks && owner.suspended.withdraw(self)) {
-            self.timer.fire_after(time_slice);
-            return;
-        }
+    processor* granted = await_turn(self);
+    self.sleep.steering.end_wait();
+    if (granted == nullptr) {
+        self.timer.fire_after(time_slice);
+        return;
     }
+    carry_on_with(self, *granted);
+    granted->resumed_at_pick = std::uint64_t{granted->picks};
 }
 
 } // namespace
@@ -75,6 +81,12 @@ void pass_on(processor& spare, std::uint32_t own_places) noexcept {
         rota::give_turn_to_queues(spare, now);
     }
     owner.idle.release(spare);
+}
+
+void vacate(worker& self, std::uint32_t own_places) noexcept {
+    self.vacating = !self.held->is_express(); // that one's core belongs to a hog
+    pass_on(detach(self), own_places);
+    self.vacating = false;
 }
 
 processor* take_lasting_idle(scheduler& owner) noexcept {

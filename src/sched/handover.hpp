@@ -16,6 +16,9 @@ processor& detach(worker& self) noexcept;
 /// `own_places` is how many of the rota's members are the caller.
 void pass_on(processor& spare, std::uint32_t own_places = 0) noexcept;
 
+/// For a worker that will sleep next: passes on its processor, and its core with it.
+void vacate(worker& self, std::uint32_t own_places = 0) noexcept;
+
 /// An idle processor on which a running goroutine may go on. Null if there is none.
 processor* take_lasting_idle(scheduler& owner) noexcept;
 

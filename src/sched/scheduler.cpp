@@ -117,6 +117,7 @@ void scheduler::block(sleeper& one, nanos deadline, bool /*watching*/) noexcept 
 }
 
 void scheduler::unblock(sleeper& one, bool /*watching*/) noexcept {
+    static_cast<worker::bed&>(one).offer_own_core();
     static_cast<worker::bed&>(one).alarm.signal();
 }
 

@@ -23,6 +23,13 @@ void worker::bind() noexcept {
     asm volatile("" ::: "memory"); // this_worker() reads it unseen
 }
 
+void worker::bed::offer_own_core() noexcept {
+    worker* waker = this_worker();
+    if (waker != nullptr && &waker->sleep != this && std::exchange(waker->vacating, false)) {
+        steering.steer_here();
+    }
+}
+
 void worker::unbind() noexcept {
     gort_this_worker = nullptr;
     asm volatile("" ::: "memory");

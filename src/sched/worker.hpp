@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/atomics.hpp"
+#include "base/core_steering.hpp"
 #include "base/event.hpp"
 #include "base/published.hpp"
 #include "base/thread_probe.hpp"
@@ -46,12 +47,17 @@ struct alignas(cache_line) worker : tenure {
     bool fed_by_threads = false; // its last search ended in the global queue
 
     bool has_short_slices = false;
+    bool vacating = false;       // about to sleep: the next worker that it wakes can have its core
     goroutine* pinned = nullptr; // the only one that it may run
     std::uint32_t pins = 0;
 
     // Shared with those who wake it.
     struct alignas(cache_line) bed : sleeper {
         event alarm;
+        core_steering steering;
+
+        /// Comes before each wake-up.
+        void offer_own_core() noexcept;
     } sleep;
     worker* next_in_rota = nullptr;
 
@@ -69,6 +75,7 @@ struct alignas(cache_line) worker : tenure {
     /// Hands a processor to this thread, which is suspended or pinned and will await it.
     void grant(processor& spare) noexcept {
         granted_ = &spare;
+        sleep.offer_own_core();
         grant_made_.signal();
     }
     /// Null if the deadline comes first.

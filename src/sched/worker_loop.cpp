@@ -31,7 +31,9 @@ private:
 
 /// Makes the thread a searcher with a processor. False if it should end.
 bool wait_for_processor(worker& self) noexcept {
+    self.sleep.steering.begin_wait(self.probe.id());
     processor* taken = self.owner.idle.wait_for_work(self.sleep);
+    self.sleep.steering.end_wait();
     if (taken == nullptr) return false;
     attach(self, *taken);
     self.searching = true;
@@ -67,7 +69,7 @@ goroutine* find_work(runtime_call& call) noexcept {
         }
         if (was_searching) owner.idle.finish_search();
         if (found != nullptr) return found;
-        pass_on(detach(self));
+        vacate(self);
     }
     return nullptr;
 }

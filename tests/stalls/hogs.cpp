@@ -1,4 +1,5 @@
 // Goroutines that compute without end, or for long.
+#include "base/system.hpp"
 #include "stalls/support.hpp"
 
 #include <poll.h>
@@ -72,6 +73,19 @@ TEST(Hogs, KeepErrnoAndSeeNoInterruptedCall) {
     }
     group.wait();
     EXPECT_EQ(faults, 0);
+}
+
+TEST(Hogs, NeverSeeTheirAffinityChange) {
+    const int usual = detail::usable_cores();
+    wait_group group;
+    for (int i = 0; i < procs() + 3; ++i) {
+        group.go([usual] {
+            for (int round = 0; round < 400; ++round) {
+                compute_for(100us);
+                ASSERT_EQ(detail::usable_cores(), usual);
+            }
+        });
+    }
 }
 
 TEST(Hogs, ThatHoldASpinLockOrAMutexGetToReleaseIt) {
