@@ -4,6 +4,11 @@ function(add_pattern name)
     target_link_libraries(pattern-${name} PRIVATE gort::gort)
     target_compile_options(pattern-${name} PRIVATE -O0 -g0) # for a quick compile
     set_target_properties(pattern-${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+    if(name STREQUAL "worker_pool")
+        target_precompile_headers(pattern-${name} PRIVATE <gort/gort.hpp> <iostream>)
+    else()
+        target_precompile_headers(pattern-${name} REUSE_FROM pattern-worker_pool)
+    endif()
     if(GORT_BUILD_TESTS)
         add_test(NAME patterns.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check
             $<TARGET_FILE:pattern-${name}> ${ARGN})

@@ -81,12 +81,13 @@ public:
 
     /// A token that is stopped when the context is done. Its std::stop_callbacks run inside
     /// cancel(), and so must not wait.
+    template <class Source = std::stop_source>
     [[nodiscard]] std::stop_token stop_token() const {
-        detail::cancel_hook* hook = hook_or([]() -> std::unique_ptr<detail::cancel_hook> {
-            return std::make_unique<detail::stop_requester>();
-        });
+        using requester = detail::stop_requester<Source>;
+        detail::cancel_hook* hook = hook_or(
+            []() -> std::unique_ptr<detail::cancel_hook> { return std::make_unique<requester>(); });
         if (hook == nullptr) return {};
-        return static_cast<detail::stop_requester*>(hook)->source.get_token();
+        return static_cast<requester*>(hook)->source.get_token();
     }
 
     bool operator==(const context& other) const noexcept = default;
@@ -125,6 +126,16 @@ public:
     /// `cause` becomes cause(); err() is errc::cancelled all the same.
     void cancel(std::exception_ptr cause) const noexcept;
 
+    // Those of a temporary would be done at the end of the statement.
+    [[nodiscard]] recv_chan<unit> done() const& { return context::done(); }
+    void done() const&& = delete;
+    template <class Source = std::stop_source>
+    [[nodiscard]] std::stop_token stop_token() const& {
+        return context::stop_token<Source>();
+    }
+    template <class Source = std::stop_source>
+    void stop_token() const&& = delete;
+
 private:
     friend detail::context_access;
 
@@ -146,6 +157,7 @@ struct context_access {
 };
 
 context with_attachment(const context& parent, const void* key, std::unique_ptr<attachment> value);
+context with_stop_callback(const context& parent, std::unique_ptr<attachment> callback);
 
 } // namespace detail
 
@@ -173,13 +185,13 @@ template <class T>
 }
 
 /// Like with_cancel, and also cancelled by a stop request on `token`.
-inline cancel_scope with_stop_token(const context& parent, std::stop_token token) {
-    using listener = detail::attached_value<std::stop_callback<detail::cancel_on_stop>>;
+template <class Action = detail::cancel_on_stop>
+cancel_scope with_stop_token(const context& parent, std::stop_token token) {
+    using listener = detail::attached_value<std::stop_callback<Action>>;
     cancel_scope scope = with_cancel(parent);
-    const detail::cancel_on_stop action{detail::context_access::own(scope)};
-    static_cast<context&>(scope) = detail::with_attachment(
-        scope, &detail::key_of<listener>,
-        std::make_unique<listener>(std::in_place, std::move(token), action));
+    const Action action{detail::context_access::own(scope)};
+    static_cast<context&>(scope) = detail::with_stop_callback(
+        scope, std::make_unique<listener>(std::in_place, std::move(token), action));
     return scope;
 }
 

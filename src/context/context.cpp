@@ -11,8 +11,8 @@ namespace {
 
 class value_node final : public context_node {
 public:
-    value_node(const context& below, const void* key, std::unique_ptr<attachment> value) noexcept
-        : context_node(context_access::of(below), governor_of(below)), key_(key),
+    value_node(const context& base, const void* key, std::unique_ptr<attachment> value) noexcept
+        : context_node(context_access::of(base), governor_of(base)), key_(key),
           value_(std::move(value)) {}
 
     [[nodiscard]] const attachment* value_for(const void* key) const noexcept override {
@@ -22,6 +22,23 @@ public:
 private:
     const void* key_;
     std::unique_ptr<attachment> value_;
+};
+
+/// A std::stop_callback takes a request made on its own thread to have come before its destructor.
+/// That is true, but between goroutines the race detector sees no edge for it.
+class stop_callback_node final : public context_node {
+public:
+    stop_callback_node(const context& base, std::unique_ptr<attachment> callback) noexcept
+        : context_node(context_access::of(base), governor_of(base)),
+          callback_(std::move(callback)) {}
+    ~stop_callback_node() override {
+        sanitizers::begin_unchecked();
+        callback_.reset();
+        sanitizers::end_unchecked();
+    }
+
+private:
+    std::unique_ptr<attachment> callback_;
 };
 
 /// `due_from` gives the deadline, from the time now.
@@ -65,6 +82,10 @@ void cancel(cancellation& target) noexcept {
 
 context with_attachment(const context& parent, const void* key, std::unique_ptr<attachment> value) {
     return context_access::adopt(new value_node(parent, key, std::move(value)));
+}
+
+context with_stop_callback(const context& parent, std::unique_ptr<attachment> callback) {
+    return context_access::adopt(new stop_callback_node(parent, std::move(callback)));
 }
 
 } // namespace detail

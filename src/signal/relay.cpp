@@ -3,6 +3,7 @@
 #include "base/atomics.hpp"
 #include "base/event.hpp"
 #include "base/threads.hpp"
+#include "sched/preemption.hpp"
 #include "sched/runtime.hpp"
 #include "sched/scheduler.hpp"
 
@@ -17,7 +18,8 @@ namespace gort::detail {
 namespace {
 
 void check_watchable(int signal) {
-    constexpr std::array refused{SIGKILL, SIGSTOP, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGURG};
+    constexpr std::array refused{SIGKILL, SIGSTOP, SIGSEGV,          SIGBUS,
+                                 SIGFPE,  SIGILL,  preemption_signal};
     struct sigaction present{};
     if (sigaction(signal, nullptr, &present) != 0 || std::ranges::count(refused, signal) != 0) {
         throw std::invalid_argument("gort: signal " + std::to_string(signal) +

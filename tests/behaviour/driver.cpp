@@ -69,6 +69,21 @@ TEST(Driver, ItsClockTimesEveryKindOfWaitExactly) {
     }));
 }
 
+TEST(Driver, ItsClockTimesContextsExactly) {
+    EXPECT_TRUE(drive(1, [] {
+        const clock::time_point start = clock::now();
+        const cancel_scope running = with_signals({});
+        const cancel_scope day = with_timeout(running, 24h);
+        EXPECT_EQ(day.deadline(), start + 24h);
+        EXPECT_TRUE(sleep_for(day, 23h));
+        task_group group(day);
+        group.go([](const context& stop) { return sleep_for(stop, 2h); });
+        day.done().recv();
+        EXPECT_EQ(message_of<std::system_error>([&] { group.wait(); }), "deadline exceeded");
+        EXPECT_EQ(clock::now(), start + 24h);
+    }));
+}
+
 TEST(Driver, SleepersWakeInTheOrderOfTheirDeadlines) {
     std::vector<int> order;
     EXPECT_TRUE(drive(1, [&] {

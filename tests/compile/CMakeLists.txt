@@ -1,19 +1,21 @@
-# The build checks that the file compiles without its misuses.
-add_library(gort-misuse OBJECT misuse.cpp)
+# The build checks that the files compile without their misuses.
+add_library(gort-misuse OBJECT cancellation.cpp misuse.cpp)
 target_link_libraries(gort-misuse PRIVATE gort::gort)
 gort_compile_quickly(gort-misuse)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     set(options -ferror-limit=0)
 endif()
-add_test(NAME compile/misuse COMMAND ${CMAKE_COMMAND}
-    -DCOMPILER=${CMAKE_CXX_COMPILER} -DOPTIONS=${options}
-    -DINCLUDE=${PROJECT_SOURCE_DIR}/include -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_errors.cmake)
+foreach(name IN ITEMS cancellation misuse)
+    add_test(NAME compile/${name} COMMAND ${CMAKE_COMMAND}
+        -DCOMPILER=${CMAKE_CXX_COMPILER} -DOPTIONS=${options}
+        -DINCLUDE=${PROJECT_SOURCE_DIR}/include -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_errors.cmake)
+endforeach()
 
 add_test(NAME compile/binary COMMAND ${CMAKE_COMMAND}
     -DNM=${CMAKE_NM} -DREADELF=${CMAKE_READELF}
     -DLIBRARY=$<TARGET_FILE:gort::gort> -DPROGRAM=$<TARGET_FILE:gort-optimised-tests>
     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_binary.cmake)
 
-set_tests_properties(compile/misuse compile/binary PROPERTIES TIMEOUT 120)
+set_tests_properties(compile/cancellation compile/misuse compile/binary PROPERTIES TIMEOUT 120)

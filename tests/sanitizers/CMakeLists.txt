@@ -9,7 +9,7 @@ endfunction()
 set(exit_at_once ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0)
 
 gort_add_sanitized_program(gort-tsan-race thread race.cpp)
-foreach(way IN ITEMS nothing yield sleep failed_receive)
+foreach(way IN ITEMS nothing yield sleep failed_receive live_context)
     gort_add_run(sanitizers/race/${way} COMMAND gort-tsan-race ${way} PROCS 1 PROPERTIES ${exit_at_once}
         PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race.*Location is global '[^']*contested'")
 endforeach()
@@ -27,4 +27,10 @@ gort_add_run(sanitizers/locks/mended COMMAND gort-tsan-locks mended
 foreach(way IN ITEMS two_readers failed_attempts notification after_once)
     gort_add_run(sanitizers/locks/${way} COMMAND gort-tsan-locks ${way} PROCS 1 PROPERTIES ${exit_at_once}
         PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race.*Location is global '[^']*contested'")
+endforeach()
+
+foreach(sanitizer IN ITEMS thread address)
+    gort_add_sanitized_program(gort-${sanitizer}-cancellation ${sanitizer} cancellation.cpp)
+    gort_add_run(sanitizers/cancellation/${sanitizer} COMMAND gort-${sanitizer}-cancellation
+        PROCS 1 2 PROPERTIES ${exit_at_once} FAIL_REGULAR_EXPRESSION ".")
 endforeach()

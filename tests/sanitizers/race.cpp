@@ -28,10 +28,17 @@ void race_around(const std::function<void()>& no_order) {
 int main(int argc, char** argv) {
     using namespace std::chrono_literals;
     const gort::chan<int> idle;
+    const gort::cancel_scope live = gort::with_cancel({});
     const std::map<std::string_view, std::function<void()>> ways{
         {"nothing", [] {}},
         {"yield", [] { gort::yield(); }},
         {"sleep", [] { gort::sleep_for(1ms); }},
+        {"live_context",
+         [&live] {
+             const gort::cancel_scope own = gort::with_timeout(live, 1h);
+             static_cast<void>(gort::sleep_for(live, 1ms));
+             gort::select(gort::on_done(own), gort::on_recv(live.done()), gort::otherwise());
+         }},
         {"failed_receive", [&idle] {
              static_cast<void>(idle.try_recv());
              gort::select(gort::on_recv(idle), gort::otherwise());

@@ -42,12 +42,14 @@ struct cancel_hook : attachment {
     virtual void cancelled() noexcept = 0;
 };
 
-// All use of std::stop_token is inline, so that a race detector sees its atomics.
+// A race detector must see the atomics of std::stop_token. So all use of it is in templates, which
+// are compiled with the program: the library would inline any override that it could see.
 
+template <class Source>
 struct stop_requester final : cancel_hook {
     void cancelled() noexcept override { source.request_stop(); }
 
-    std::stop_source source;
+    Source source;
 };
 
 struct cancel_on_stop {
