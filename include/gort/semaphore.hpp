@@ -96,6 +96,7 @@ public:
     semaphore_guard(semaphore_guard&& other) noexcept
         : source_(std::exchange(other.source_, nullptr)), units_(other.units_) {}
     semaphore_guard& operator=(semaphore_guard&&) = delete;
+    // NOLINTNEXTLINE(bugprone-exception-escape): units released twice end the process, by name
     ~semaphore_guard() {
         if (source_ != nullptr) source_->release(units_);
     }

@@ -6,6 +6,8 @@
 
 #include <gort/detail/wait_limit.hpp>
 
+#include <mutex>
+
 namespace gort::detail {
 
 inline nanos deadline_of(const wait_limit& limit) noexcept {
@@ -39,6 +41,20 @@ inline wakers wakers_of(const wait_limit& limit) noexcept {
     }
     const auto scope = limit.scope != nullptr ? cancellable_wait(*limit.scope) : cancellable_wait();
     return scope.wait_until(call, waiting, deadline_of(limit)) && waiting.winner == &link;
+}
+
+/// Waits at the back of `list`, whose lock `hold` has. Returns true with the lock released, or, if
+/// the limit won, false with the lock held and the list as if this had never waited.
+inline bool wait_on_list(runtime_call& call, std::unique_lock<short_lock>& hold, wait_list& list,
+                         goroutine_state reason, const wait_limit& limit) noexcept {
+    waiter waiting(call, wakers_of(limit), reason, limit.site);
+    wait_link link;
+    enlist(list, link, waiting);
+    hold.unlock();
+    if (wait_within(call, waiting, link, limit)) return true;
+    hold.lock();
+    delist(list, link);
+    return false;
 }
 
 /// The body of a context form. `attempt` takes a wait_limit and returns whether it succeeded.

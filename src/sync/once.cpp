@@ -20,16 +20,7 @@ bool wait_for_finish(runtime_call& call, once_state& state, const wait_limit& li
     std::unique_lock hold(state.guard);
     std::uint32_t seen = running;
     state.word.compare_exchange_strong(seen, awaited, acquire); // pairs with finish_once()
-    if (seen == finished) return true;
-
-    waiter waiting(call, wakers_of(limit), reason, limit.site);
-    wait_link link;
-    enlist(state.waiters, link, waiting);
-    hold.unlock();
-    if (wait_within(call, waiting, link, limit)) return true;
-    hold.lock();
-    delist(state.waiters, link);
-    return false;
+    return seen == finished || wait_on_list(call, hold, state.waiters, reason, limit);
 }
 
 } // namespace

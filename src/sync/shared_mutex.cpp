@@ -77,14 +77,8 @@ bool wait_for_readers(runtime_call& call, shared_mutex_state& state,
         if (spin_for(call, [&] { return state.writing.load(acquire); })) return true;
         hold.lock();
         if (state.writing.load(relaxed)) return true;
-
-        waiter waiting(call, wakers_of(limit), goroutine_state::shared_mutex, limit.site);
-        wait_link link;
-        enlist(state.writer, link, waiting);
-        hold.unlock();
-        if (wait_within(call, waiting, link, limit)) return true;
-        hold.lock();
-        delist(state.writer, link);
+        if (wait_on_list(call, hold, state.writer, goroutine_state::shared_mutex, limit))
+            return true;
     }
     wake_list woken;
     end_turn(call, state, woken);
@@ -111,15 +105,8 @@ bool queue_reader(runtime_call& call, shared_mutex_state& state, const wait_limi
     std::unique_lock hold(state.guard);
     if (!reader_counts::is_shut(reader_counts::enter(state.central))) return true;
     if (has_expired(call, limit)) return false;
-
-    waiter waiting(call, wakers_of(limit), goroutine_state::shared_mutex, limit.site);
-    wait_link link;
-    enlist(state.readers, link, waiting);
-    hold.unlock();
-    if (wait_within(call, waiting, link, limit)) return true; // end_turn() has counted it
-    hold.lock();
-    delist(state.readers, link);
-    return false;
+    // If this succeeds, end_turn() has counted the reader.
+    return wait_on_list(call, hold, state.readers, goroutine_state::shared_mutex, limit);
 }
 
 bool wait_for_writer(runtime_call& call, shared_mutex_state& state, const wait_limit& limit,

@@ -26,7 +26,7 @@ constexpr int race_rounds = 150;
 void race(const std::function<void()>& prepare, const attempt& wait,
           const std::function<void()>& grant, const std::function<void(int succeeded)>& tally) {
     const chan<context> starts(race_members);
-    const chan<const cancel_scope*> cancellations(1);
+    const chan<std::reference_wrapper<const cancel_scope>> cancellations(1);
     const chan<bool> outcomes(race_members + 1);
     crew all;
     for (int i = 0; i < race_members; ++i) {
@@ -39,8 +39,8 @@ void race(const std::function<void()>& prepare, const attempt& wait,
         });
     }
     all.start([&] {
-        for (const cancel_scope* scope : cancellations) {
-            scope->cancel();
+        for (const cancel_scope& scope : cancellations) {
+            scope.cancel();
             outcomes.send(false);
         }
     });
@@ -53,7 +53,7 @@ void race(const std::function<void()>& prepare, const attempt& wait,
         if (round % 4 == 0) scope.cancel();
         if (round % 4 == 1) grant();
         if (round % 4 == 1) scope.cancel();
-        cancellations.send(&scope);
+        cancellations.send(scope);
         const clock::time_point lag = clock::now() + round % 25 * 200ns;
         while (clock::now() < lag) {
         }
@@ -145,30 +145,23 @@ TEST_FROM_ALL(GivingUp, ALargeRequestLetsThoseBehindItThrough) {
 
 // Winners keep what they were granted, so that the tally can count it.
 
-template <class Lock>
+/// The racers wait behind a `Holder` of the lock.
+template <class Lock, template <class> class Holder>
 void race_for_exclusive_lock() {
     Lock lock;
-    race([&] { lock.lock(); }, [&](const context& scope) { return lock.lock(scope); },
-         [&] { lock.unlock(); },
+    Holder<Lock> holder;
+    race([&] { holder = Holder<Lock>(lock); },
+         [&](const context& scope) { return lock.lock(scope); }, [&] { holder.unlock(); },
          [&](int succeeded) {
              EXPECT_EQ(succeeded + (lock.try_lock() ? 1 : 0), 1);
              lock.unlock();
          });
 }
 
-TEST_FROM_ALL(CancellationRace, MutexIsGrantedOnceOrLeftFree) {
-    race_for_exclusive_lock<mutex>();
-    race_for_exclusive_lock<shared_mutex>();
-}
-
-TEST_FROM_ALL(CancellationRace, WriterBehindAReaderIsGrantedOnceOrLeavesTheLockFree) {
-    shared_mutex lock;
-    race([&] { lock.lock_shared(); }, [&](const context& scope) { return lock.lock(scope); },
-         [&] { lock.unlock_shared(); },
-         [&](int succeeded) {
-             EXPECT_EQ(succeeded + (lock.try_lock() ? 1 : 0), 1);
-             lock.unlock();
-         });
+TEST_FROM_ALL(CancellationRace, AnExclusiveLockIsGrantedOnceOrLeftFree) {
+    race_for_exclusive_lock<mutex, std::unique_lock>();
+    race_for_exclusive_lock<shared_mutex, std::unique_lock>();
+    race_for_exclusive_lock<shared_mutex, std::shared_lock>();
 }
 
 TEST_FROM_ALL(CancellationRace, ExactlyTheReadersThatSucceededAreInside) {

@@ -17,14 +17,14 @@ void expect_destructible_at_once(void (*use)(T&, const std::function<void()>& st
         std::array<unsigned char, sizeof(T)> bytes;
     };
     std::vector<storage> graves(300);
-    const chan<T*> objects(1);
+    const chan<std::reference_wrapper<T>> objects(1);
     crew partner;
     partner.start([&] {
-        for (T* object : objects) release(*object);
+        for (T& object : objects) release(object);
     });
     for (storage& grave : graves) {
         T* object = ::new (&grave) T(arguments...);
-        use(*object, [&] { objects.send(object); });
+        use(*object, [&] { objects.send(*object); });
         std::destroy_at(object);
         std::memset(&grave, poison, sizeof grave);
     }
