@@ -14,6 +14,7 @@
 
 #include "base/published.hpp"
 #include "base/system.hpp"
+#include "chan/channel_lock.hpp"
 #include "sched/runtime_call.hpp"
 
 #include <gort/detail/channel.hpp>
@@ -47,7 +48,7 @@ struct spare_cell {
 
 struct alignas(cache_line) channel {
     // The first line is all that a buffered operation touches, besides its slot.
-    short_lock lock;
+    channel_lock lock;
     std::uint32_t stride = 0; // zero for elements that need no storage
     published<bool> closed;
     published<bool> busy;

@@ -91,15 +91,55 @@ std::error_code exchange_within(const context& ctx, channel* target, void* value
     return limit.failure().error();
 }
 
-/// Enters gort and takes the lock, if nothing stands in the way.
-[[gnu::always_inline]] inline bool enter_and_lock(worker* self, channel* target) noexcept {
-    if (self == nullptr || target == nullptr) [[unlikely]]
+/// How a fast path has the channel to itself.
+struct quick_access {
+    enum class way : std::uint8_t { none, passing, locked };
+
+    /// Enters gort and passes or takes the lock, if nothing stands in the way.
+    [[gnu::always_inline]] way begin(channel* target) noexcept {
+        if (self == nullptr || target == nullptr) [[unlikely]]
+            return way::none;
+        self->cross();
+        if (self->alerts.load(relaxed) == 0) [[likely]] {
+            user = self->held->index;
+            if (target->lock.try_pass(user)) return way::passing;
+            if (target->lock.try_lock_as(user)) [[likely]]
+                return way::locked;
+        }
+        self->cross();
+        return way::none;
+    }
+
+    [[gnu::always_inline]] void end_passing() const noexcept {
+        channel_lock::end_passing(user);
+        self->cross();
+    }
+
+    [[gnu::always_inline]] void unlock(channel& target) const noexcept {
+        target.lock.court(user);
+        target.lock.unlock();
+        self->cross();
+    }
+
+    worker* self = this_worker();
+    std::uint32_t user = 0;
+};
+
+[[gnu::always_inline]] inline bool try_push(channel& target, std::uint64_t word) noexcept {
+    if (target.count == target.capacity || has_waiters(target.receivers) || target.closed) {
         return false;
-    self->cross();
-    if (self->alerts.load(relaxed) == 0 && target->lock.try_lock()) [[likely]]
-        return true;
-    self->cross();
-    return false;
+    }
+    std::byte* slot = target.tail_slot();
+    target.push_slot();
+    std::memcpy(slot, &word, sizeof word);
+    return true;
+}
+
+[[gnu::always_inline]] inline bool try_pop(channel& target, std::uint64_t& word) noexcept {
+    if (target.count == 0 || has_waiters(target.senders)) return false;
+    word = from_bytes<std::uint64_t>(target.head_slot());
+    target.pop_slot();
+    return true;
 }
 
 [[gnu::noinline]] void send_word_generally(channel* target, std::uint64_t word,
@@ -139,31 +179,37 @@ std::error_code exchange_within(const context& ctx, channel* target, void* value
 // These two keep the case that only touches the buffer free of any stack frame.
 
 void send_word(channel* target, std::uint64_t word, std::source_location site) {
-    worker* self = this_worker();
-    if (!enter_and_lock(self, target)) [[unlikely]]
-        return send_word_generally(target, word, site);
-    if (target->count == target->capacity || has_waiters(target->receivers) || target->closed) {
-        return send_word_locked(*target, word, site, *self);
+    quick_access access;
+    const auto way = access.begin(target);
+    if (way == quick_access::way::locked) {
+        if (!try_push(*target, word)) return send_word_locked(*target, word, site, *access.self);
+        return access.unlock(*target);
     }
-    std::byte* slot = target->tail_slot();
-    target->push_slot();
-    std::memcpy(slot, &word, sizeof word);
-    target->lock.unlock();
-    self->cross();
+    if (way == quick_access::way::passing) {
+        const bool pushed = try_push(*target, word);
+        access.end_passing();
+        if (pushed) [[likely]]
+            return;
+    }
+    send_word_generally(target, word, site);
 }
 
 received_word recv_word(channel* target, std::source_location site) {
-    worker* self = this_worker();
-    if (!enter_and_lock(self, target)) [[unlikely]]
-        return recv_word_generally(target, site);
-    if (target->count == 0 || has_waiters(target->senders)) {
-        return recv_word_locked(*target, site, *self);
+    quick_access access;
+    const auto way = access.begin(target);
+    std::uint64_t word = 0;
+    if (way == quick_access::way::locked) {
+        if (!try_pop(*target, word)) return recv_word_locked(*target, site, *access.self);
+        access.unlock(*target);
+        return {word, transfer::done};
     }
-    const auto word = from_bytes<std::uint64_t>(target->head_slot());
-    target->pop_slot();
-    target->lock.unlock();
-    self->cross();
-    return {word, transfer::done};
+    if (way == quick_access::way::passing) {
+        const bool popped = try_pop(*target, word);
+        access.end_passing();
+        if (popped) [[likely]]
+            return {word, transfer::done};
+    }
+    return recv_word_generally(target, site);
 }
 
 transfer send_value(channel* target, void* value, patience mode, std::source_location site) {

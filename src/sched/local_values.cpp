@@ -2,8 +2,7 @@
 
 #include "sched/worker.hpp"
 
-#include <algorithm>
-#include <iterator>
+#include <utility>
 
 namespace gort::detail {
 namespace {
@@ -47,11 +46,12 @@ void local_values::clear() noexcept {
 
 // Keeps a long-lived goroutine from growing with every short-lived local that it has used.
 void local_values::drop_orphans() {
-    const auto gone = std::ranges::stable_partition(
-        entries_, [](const entry& one) { return !one.kind.expired(); });
-    const std::vector<entry> orphans(std::move_iterator(gone.begin()),
-                                     std::move_iterator(gone.end()));
-    entries_.erase(gone.begin(), gone.end());
+    std::vector<entry> kept;
+    std::vector<entry> orphans;
+    kept.reserve(entries_.size());
+    orphans.reserve(entries_.size());
+    for (entry& one : entries_) (one.kind.expired() ? orphans : kept).push_back(std::move(one));
+    entries_ = std::move(kept);
     for (const entry& one : orphans) index_.erase(one.key);
     drop_orphans_at_ = (2 * entries_.size()) + 16;
 }

@@ -158,6 +158,31 @@ TEST_FROM_ALL(Contention, BothSidesAgreeWhenATimeoutRacesATransfer) {
     race_timeouts_against_transfers<boxed>();
 }
 
+// Long runs bias the channel's lock to one processor, and each intruder has to end that.
+TEST_FROM_ALL(Contention, IntrudersIntoALongRunLoseAndInventNothing) {
+    const chan<std::int64_t> values(8);
+    std::atomic<bool> stop = false;
+    std::int64_t sent = 0;
+    std::int64_t received = 0;
+    wait_group runner;
+    runner.go([&] {
+        for (std::int64_t value = 0; !stop; sent += value++) {
+            values.send(value);
+            received += values.recv().value_or(-1);
+        }
+    });
+    std::int64_t intruders_balance = 0;
+    for (int round = 0; round < 40; ++round) {
+        sleep_for(600us);
+        values.send(round);
+        intruders_balance += round - values.recv().value_or(-1);
+    }
+    stop = true;
+    runner.wait();
+    EXPECT_EQ(sent + intruders_balance, received);
+    EXPECT_EQ(values.size(), 0U);
+}
+
 TEST_FROM_ALL(Contention, CapacityOneIsALock) {
     const chan<unit> lock(1);
     int count = 0;

@@ -67,6 +67,7 @@ private:
 class lock_type {
 public:
     void lock(here site = {}) { mutex_.lock(site); }
+    bool try_lock(here site = {}) { return mutex_.try_lock(site); }
     void unlock(here site = {}) { mutex_.unlock(site); }
 
 private:
