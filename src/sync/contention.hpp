@@ -8,8 +8,8 @@ namespace gort::detail {
 
 /// The caller's worker, if an operation that waits for nobody and wakes nobody may be done without
 /// a runtime_call. Null on a plain thread, and whenever an observer or the scheduler wants a word.
-[[gnu::always_inline]] inline const worker* undisturbed_worker() noexcept {
-    const worker* self = this_worker();
+[[gnu::always_inline]] inline worker* undisturbed_worker() noexcept {
+    worker* self = this_worker();
     return self != nullptr && self->alerts.load(relaxed) == 0 ? self : nullptr;
 }
 

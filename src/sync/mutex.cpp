@@ -53,14 +53,15 @@ bool mutex::lock_within(const wait_limit& limit) noexcept {
 }
 
 void mutex::unlock() noexcept {
-    {
-        // By counting calls the scheduler sees a goroutine that does little but lock, and then
-        // leaves its rivals on the same core.
-        const runtime_call call(mobility::stays);
-        if (!call.observed() && exclusion::try_unlock(state_)) [[likely]]
-            return;
+    worker* self = undisturbed_worker();
+    if (self == nullptr || !exclusion::try_unlock(state_)) [[unlikely]] {
+        unlock_generally(state_);
+        return;
     }
-    unlock_generally(state_);
+    // An empty call. By counting calls the scheduler sees a goroutine that does little but lock,
+    // and then leaves its rivals on the same core.
+    self->cross();
+    self->cross();
 }
 
 void mutex::assert_held() const noexcept {
