@@ -23,7 +23,7 @@ void handle(const gort::context& stop, const request& one) {
 void serve(const gort::context& running, const gort::recv_chan<request>& requests,
            gort::interval grace) {
     gort::with_tasks(gort::without_cancel(running), [&](gort::task_group& handlers) {
-        for (request next : requests.range(running)) {
+        for (const request& next : requests.range(running)) {
             handlers.go([next](const gort::context& stop) { handle(stop, next); });
         }
         if (!handlers.wait(gort::with_timeout({}, grace))) handlers.cancel();

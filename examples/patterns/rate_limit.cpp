@@ -29,10 +29,12 @@ private:
 int main() {
     const auto start = gort::clock::now();
     rate_limiter steady(2ms, 3);
-    for (int i = 0; i < 8; ++i) steady.admit({}).value();
+    for (int i = 0; i < 8; ++i) {
+        if (!steady.admit({})) return 1;
+    }
     std::cout << (gort::clock::now() - start >= 5 * 2ms ? "paced" : "too early") << '\n';
 
     rate_limiter hourly(1h, 1);
-    hourly.admit({}).value();
+    if (!hourly.admit({})) return 1;
     std::cout << hourly.admit(gort::with_timeout({}, 1ms)).error().message() << '\n';
 }

@@ -295,7 +295,7 @@ public:
         : target_(detail::channel_ref::share(detail::channel_access::of(channel))), site_(site) {}
     close_guard(close_guard&&) noexcept = default;
     close_guard& operator=(close_guard&&) = delete;
-    ~close_guard() {
+    ~close_guard() { // NOLINT(bugprone-exception-escape): only a nil channel throws
         if (target_.get() != nullptr) detail::close_channel(target_.get(), site_);
     }
 

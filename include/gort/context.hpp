@@ -48,6 +48,10 @@ public:
         if (node_ != nullptr) detail::release(node_);
     }
 
+    /// Shares the scope's context, without the duty to cancel it.
+    context(const cancel_scope& scope) noexcept;
+    context& operator=(const cancel_scope& scope) noexcept { return *this = context(scope); }
+
     /// A temporary scope cancels at the end of the statement. Give it a name, and copy from that.
     context(const cancel_scope&& temporary) = delete;
     context& operator=(const cancel_scope&& temporary) = delete;
@@ -144,6 +148,10 @@ private:
 
     detail::cancellation* own_; // counted apart from the base, which can be assigned to
 };
+
+inline context::context(const cancel_scope& scope) noexcept : node_(scope.node_) {
+    detail::retain(node_);
+}
 
 namespace detail {
 

@@ -47,7 +47,7 @@ public:
     }
 
 private:
-    auto lock_order() const noexcept {
+    [[nodiscard]] auto lock_order() const noexcept {
         return std::span(scratch_, lock_count_) | std::views::transform(&case_scratch::lock_order);
     }
 
@@ -88,7 +88,7 @@ private:
     }
 
     /// May be true for a waiter that something else has won; the attempt then removes it.
-    [[gnu::always_inline]] bool can_proceed(const raw_case& one) const noexcept {
+    [[nodiscard, gnu::always_inline]] bool can_proceed(const raw_case& one) const noexcept {
         const channel& target = *one.target;
         if (one.kind == case_kind::send) {
             return target.count != target.capacity || has_waiters(target.receivers) ||
@@ -98,13 +98,13 @@ private:
                (target.is_fed && target.feed->ready(call_));
     }
 
-    bool has_expired(const raw_case& one) const noexcept {
+    [[nodiscard]] bool has_expired(const raw_case& one) const noexcept {
         if (one.kind == case_kind::timeout && !started_) return one.time <= 0;
         const nanos deadline = deadline_of(one);
         return deadline != never && deadline <= call_.now();
     }
 
-    nanos deadline_of(const raw_case& one) const noexcept {
+    [[nodiscard]] nanos deadline_of(const raw_case& one) const noexcept {
         if (one.kind == case_kind::deadline) return one.time;
         return one.kind == case_kind::timeout ? saturating_add(start_, one.time) : never;
     }

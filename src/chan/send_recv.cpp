@@ -9,6 +9,11 @@ namespace {
 
 enum class side : std::uint8_t { send, recv };
 
+[[gnu::always_inline]] inline transfer transfer_of(attempt settled) noexcept {
+    if (settled == attempt::closed) return transfer::closed;
+    return settled == attempt::would_block ? transfer::would_block : transfer::done;
+}
+
 void withdraw(runtime_call& call, channel& target, wait_list& queue, wait_link& link) noexcept {
     const std::lock_guard hold(target.lock);
     delist(queue, link);
@@ -27,8 +32,7 @@ exchange(runtime_call& call, channel& target, void* value, put_function put, pat
         const bool stalled = Kind == element_kind::object && result == attempt::busy;
         if (!stalled && (result != attempt::would_block || mode == patience::no_wait)) {
             step.finish();
-            if (result == attempt::closed) return transfer::closed;
-            return result == attempt::would_block ? transfer::would_block : transfer::done;
+            return transfer_of(result);
         }
 
         waiter waiting(call, limit.wakers_needed(),

@@ -73,6 +73,8 @@ inline std::unexpected<std::error_code> failure_of(transfer status) noexcept {
         make_error_code(status == transfer::closed ? errc::closed : errc::would_block));
 }
 
+// NOLINTBEGIN(bugprone-sizeof-expression): an element may be a pointer
+
 template <class T>
 inline constexpr element_kind kind_of = !std::is_trivially_copyable_v<T>     ? element_kind::object
                                         : sizeof(T) <= sizeof(std::uint64_t) ? element_kind::word
@@ -162,6 +164,8 @@ private:
     static constexpr std::size_t word_size = sizeof(std::uint64_t);
     std::array<std::byte, is_object ? 1 : sizeof(T) < word_size ? word_size : sizeof(T)> bytes_;
 };
+
+// NOLINTEND(bugprone-sizeof-expression)
 
 template <class T, class Holder>
 transfer receive(channel* source, Holder& holder, patience mode, std::source_location site) {
