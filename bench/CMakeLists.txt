@@ -1,6 +1,14 @@
+add_library(gort-bench-net-workloads OBJECT gort/net.cpp)
+target_link_libraries(gort-bench-net-workloads PUBLIC gort::gort)
+
 add_executable(gort-bench
     gort/main.cpp gort/channels.cpp gort/context.cpp gort/locks.cpp gort/scheduler.cpp)
-target_link_libraries(gort-bench PRIVATE gort::gort)
+target_link_libraries(gort-bench PRIVATE gort-bench-net-workloads)
+
+# Network rows beyond the yardstick's; see docs/network.md.
+add_executable(gort-network-bench EXCLUDE_FROM_ALL gort/main.cpp)
+target_compile_definitions(gort-network-bench PRIVATE GORT_NETWORK_ROWS)
+target_link_libraries(gort-network-bench PRIVATE gort-bench-net-workloads)
 
 add_executable(gort-bench-hogs hogs.cpp)
 target_link_libraries(gort-bench-hogs PRIVATE gort::gort)

@@ -31,6 +31,14 @@ struct workload {
     result (*run)(int64_t n);
 };
 
+#ifdef GORT_NETWORK_ROWS // as bench/go with -tags network
+constexpr auto workloads = std::to_array<workload>({
+    {"bulk", 40'000, per_op<bulk>},
+    {"churn", 10'000, per_op<churn>},
+    {"udp", 100'000, per_op<udp>},
+    {"echo-one", 50'000, per_op<echo_one>},
+});
+#else
 constexpr auto workloads = std::to_array<workload>({
     {"spawn", 2'000'000, per_op<spawn>},
     {"skynet", 1'000'000, per_op<skynet>},
@@ -49,10 +57,12 @@ constexpr auto workloads = std::to_array<workload>({
     {"sleepers", 100'000, sleepers},
     {"parked-time", 500'000, per_op<parked_time>},
     {"parked-memory", 500'000, parked_memory},
+    {"echo", 200'000, per_op<echo>},
     {"handoff", 1'000, handoff},
     {"wake-under-hogs", 100, wake_under_hogs},
     {"wake-under-blocking", 500, wake_under_blocking},
 });
+#endif
 
 double parse_scale(std::string_view text) {
     constexpr double max_scale = 1e9; // keeps every size within 64 bits

@@ -36,6 +36,11 @@ int64_t mutex(int64_t n);
 int64_t rw_mutex(int64_t n);
 int64_t contexts(int64_t n);
 int64_t parked_time(int64_t n);
+int64_t echo(int64_t n);
+int64_t bulk(int64_t n);
+int64_t churn(int64_t n);
+int64_t udp(int64_t n);
+int64_t echo_one(int64_t n);
 
 result sleepers(int64_t n);
 result parked_memory(int64_t n);

@@ -1,5 +1,7 @@
 #include <gort/error.hpp>
 
+#include "base/immortal.hpp"
+
 #include <string>
 
 namespace gort {
@@ -38,12 +40,7 @@ public:
     }
 };
 
-// Never destroyed, since goroutines go on running during exit.
-constinit union immortal {
-    category instance{};
-    constexpr immortal() {} // NOLINT(modernize-use-equals-default): that would be deleted
-    ~immortal() {}          // NOLINT(modernize-use-equals-default)
-} the_category;
+constinit detail::immortal<category> the_category;
 
 } // namespace
 

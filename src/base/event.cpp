@@ -23,7 +23,7 @@ bool event::wait_until(nanos deadline) noexcept {
                            FUTEX_BITSET_MATCH_ANY) != -ETIMEDOUT) {
         }
     }
-    return state_.exchange(clear, std::memory_order_acquire) == signalled;
+    return try_wait();
 }
 
 bool event::spin_until(nanos deadline) const noexcept {

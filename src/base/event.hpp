@@ -12,13 +12,18 @@ namespace gort::detail {
 class event {
 public:
     void signal() noexcept {
-        // Release pairs with the acquires in wait_until().
+        // Release pairs with the acquire in try_wait().
         if (state_.exchange(signalled, std::memory_order_release) == asleep) wake_sleeper();
     }
 
     /// False if the deadline came first.
     bool wait_until(nanos deadline) noexcept;
     void wait() noexcept { wait_until(never); }
+
+    /// Consumes a signal, if there is one.
+    bool try_wait() noexcept {
+        return state_.exchange(clear, std::memory_order_acquire) == signalled;
+    }
 
     /// False if the deadline came first. Consumes nothing.
     [[nodiscard]] bool spin_until(nanos deadline) const noexcept;

@@ -10,6 +10,7 @@ namespace {
 constexpr nanos housekeeping_interval = 32 * microsecond;
 constexpr nanos longest_period = 2 * timer_queue::largest_batch; // picks
 constexpr nanos oldest_turn_interval = millisecond;
+constexpr nanos poll_interval = 200 * microsecond;
 
 bool is_wanted_elsewhere(processor& held, nanos now) noexcept {
     scheduler& owner = held.owner;
@@ -56,6 +57,8 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
     } else {
         held.timers.fire_due(call, now, share);
     }
+    const bool eager = owner.events.has_pending() && !backlog;
+    if (owner.events.is_neglected(now, eager ? 0 : poll_interval)) owner.events.poll(call, now);
     return true;
 }
 

@@ -10,7 +10,8 @@
 // thread is being created, which can take for ever if a goroutine that is not running holds
 // malloc's lock.
 //
-// While a processor is idle, one sleeper is the watcher: it also wakes for the earliest timer.
+// While a processor is idle, one sleeper is the watcher: it also wakes for the earliest timer, and
+// for events from outside.
 #pragma once
 
 #include "base/atomics.hpp"
@@ -32,7 +33,8 @@ struct sleeper {
 
 /// Processor has a field `Processor* next_idle`. Host provides:
 ///   bool has_shareable_work();   nanos earliest_timer();   nanos now();
-///   void block(sleeper&, nanos deadline, bool watching);   // may return early
+///   bool has_event_source();
+///   bool block(sleeper&, nanos deadline, bool watching);   // may return early; true for events
 ///   void unblock(sleeper&, bool watching);                 // remembered if it comes first
 ///   void request_thread();                                 // which will call wait_for_work()
 ///   nanos retirement_time();   bool try_retire();          // for threads beyond the usual number
@@ -107,12 +109,24 @@ public:
     /// even if the timer is cancelled, so that timeouts that never fire do not disturb it again and
     /// again.
     void watch(nanos deadline) {
-        if (deadline == never) return;
+        if (deadline == never && !host_.has_event_source()) return;
         std::unique_lock hold(lock_);
         if (watcher_ != nullptr) {
             hasten_watcher(deadline, hold);
         } else {
             hold.unlock();
+            notify();
+        }
+    }
+
+    /// After the host has gained an event source: sees that the watcher blocks afresh.
+    void rouse_watcher() {
+        std::unique_lock hold(lock_);
+        sleeper* const watcher = watcher_;
+        hold.unlock();
+        if (watcher != nullptr) {
+            host_.unblock(*watcher, true);
+        } else {
             notify();
         }
     }
@@ -185,6 +199,7 @@ private:
         notify_if_work(&self);
 
         nanos retirement = host_.retirement_time();
+        bool has_events = false;
         for (hold.lock(); self.enlisted; hold.lock()) {
             const bool watching = watcher_ == &self;
             const nanos deadline = watching ? watch_deadline_.load(relaxed) : retirement;
@@ -193,14 +208,14 @@ private:
                 delist(self);
                 return false;
             }
-            if (due && watching) {
+            if ((due || has_events) && watching) {
                 delist(self);
                 searching_.fetch_add(1, relaxed);
                 break;
             }
             if (due) retirement = never;
             hold.unlock();
-            host_.block(self, due ? never : deadline, watching);
+            has_events = host_.block(self, due ? never : deadline, watching);
         }
         return true;
     }

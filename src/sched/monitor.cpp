@@ -18,6 +18,9 @@ constexpr nanos tick_when_full = millisecond;
 constexpr nanos tick_after_retake = 25 * microsecond;
 /// How long a processor that was freed for queued work waits for a thread.
 constexpr nanos thread_patience = 2 * millisecond;
+/// Longer than housekeeping's interval, since a processor that polls keeps what it wakes.
+constexpr nanos poll_patience = 500 * microsecond;
+constexpr int most_poll_batches = 8;
 
 /// Chattering goroutines may form separate groups that would each fill a core. Spreading them now
 /// and then finds out: a woken goroutine joins its waker, so those that talk to each other
@@ -65,6 +68,7 @@ void monitor::run() noexcept {
         ticks_ = ticks_ + 1;
         const nanos now = real_now();
         for (processor* one : owner_.processors()) review_sharing(*one, now);
+        poll_if_neglected(now);
         const nanos next_look = relieve_stalls(now);
         rescue_suspended(now);
         if (idle.idle_count() != 0) {
@@ -77,6 +81,16 @@ void monitor::run() noexcept {
         if (owner_.all_idle()) sleep_while_idle();
         const nanos tick = idle.idle_count() != 0 ? tick_beside_idle : tick_when_full;
         bell_.wait_until(std::min(next_look, real_now() + std::min(tick, eager_tick_)));
+    }
+}
+
+// The goroutines that this wakes go to the global queue.
+void monitor::poll_if_neglected(nanos now) noexcept {
+    if (!owner_.events.is_neglected(now, poll_patience)) return;
+    runtime_call call(mobility::stays);
+    for (int batch = 0; batch < most_poll_batches; ++batch) {
+        owner_.events.poll(call, now);
+        if (!owner_.events.has_pending()) return;
     }
 }
 

@@ -47,6 +47,7 @@ private:
 
     void run() noexcept;
     void sleep_while_idle() noexcept;
+    void poll_if_neglected(nanos now) noexcept;
     /// Returns when to look again, at the latest.
     nanos relieve_stalls(nanos now) noexcept;
     void rescue_suspended(nanos now) noexcept;

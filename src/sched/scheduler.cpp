@@ -43,6 +43,7 @@ void scheduler::start() {
 void scheduler::stop() noexcept {
     idle.set_stopping(true);
     chores.stop();
+    events.stop();
     for (int pass = 0; pass < 2; ++pass) trim([] {});
 }
 
@@ -112,13 +113,18 @@ bool scheduler::has_shareable_work() const noexcept {
            });
 }
 
-void scheduler::block(sleeper& one, nanos deadline, bool /*watching*/) noexcept {
-    static_cast<worker::bed&>(one).alarm.wait_until(deadline);
+bool scheduler::block(sleeper& one, nanos deadline, bool watching) noexcept {
+    event& alarm = static_cast<worker::bed&>(one).alarm;
+    if (watching) return events.sleep_until(alarm, deadline);
+    alarm.wait_until(deadline);
+    return false;
 }
 
-void scheduler::unblock(sleeper& one, bool /*watching*/) noexcept {
-    static_cast<worker::bed&>(one).offer_own_core();
-    static_cast<worker::bed&>(one).alarm.signal();
+void scheduler::unblock(sleeper& one, bool watching) noexcept {
+    auto& bed = static_cast<worker::bed&>(one);
+    bed.offer_own_core();
+    bed.alarm.signal();
+    if (watching) events.interrupt(bed.alarm);
 }
 
 nanos scheduler::retirement_time() const noexcept {

@@ -4,6 +4,7 @@
 #include "base/nanos.hpp"
 #include "base/published.hpp"
 #include "sched/driver.hpp"
+#include "sched/event_watch.hpp"
 #include "sched/express.hpp"
 #include "sched/global_queue.hpp"
 #include "sched/goroutine.hpp"
@@ -83,6 +84,9 @@ public:
     /// For a caller that holds none of this scheduler's processors.
     void inject(goroutine& runnable) noexcept;
 
+    /// After giving it work from a plain thread: starts it again, if it has been shut down.
+    void revive() const noexcept;
+
     /// `entry` is not pending.
     void arm(runtime_call& call, timer_entry& entry, nanos due) noexcept;
     [[nodiscard]] nanos earliest_timer() const noexcept;
@@ -106,8 +110,9 @@ public:
 
     // For the idle set.
     [[nodiscard]] bool has_shareable_work() const noexcept;
-    static void block(sleeper& one, nanos deadline, bool watching) noexcept;
-    static void unblock(sleeper& one, bool watching) noexcept;
+    [[nodiscard]] bool has_event_source() const noexcept { return events.has_source(); }
+    bool block(sleeper& one, nanos deadline, bool watching) noexcept;
+    void unblock(sleeper& one, bool watching) noexcept;
     void request_thread() noexcept { chores.request_thread(); }
     [[nodiscard]] nanos retirement_time() const noexcept;
     bool try_retire() noexcept { return chores.try_retire(); }
@@ -120,6 +125,7 @@ public:
     alignas(cache_line) monitor watchman{*this};
     janitor chores{*this};
     express_lane express{*this};
+    alignas(cache_line) event_watch events;
     alignas(cache_line) rota suspended;
     /// Set by the monitor while timers are overdue on a processor that cannot fire them.
     published<bool> timers_neglected;
@@ -129,7 +135,6 @@ private:
     [[nodiscard]] processor& first_processor() const noexcept { return *processors_[1]; }
     void push_global(goroutine& runnable) noexcept;
     void reinstate(processor& shelved) noexcept;
-    void revive() const noexcept;
 
     alignas(cache_line) short_lock resizing_; // the count, and which processors are shelved
     published<std::uint32_t> in_use_;

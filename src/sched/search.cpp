@@ -99,14 +99,21 @@ goroutine* search_for_work(runtime_call& call) noexcept {
     if (goroutine* found = fire_all_timers(call, now)) return found;
 
     const nanos give_up_at = now + spin_time;
-    const bool fed_by_threads = std::exchange(self.fed_by_threads, false);
+    const bool fed_from_outside = std::exchange(self.fed_from_outside, false);
     thief robber(held);
     for (;;) {
         if (take_global_work(held)) {
-            self.fed_by_threads = true;
+            self.fed_from_outside = true;
             if (goroutine* found = held.pop()) return found;
         }
-        bool work_may_come = fed_by_threads;
+        if (owner.events.is_worth_polling()) {
+            owner.events.poll(call, now);
+            if (goroutine* found = held.pop()) {
+                self.fed_from_outside = true;
+                return found;
+            }
+        }
+        bool work_may_come = fed_from_outside;
         const std::size_t first = self.random(static_cast<std::uint32_t>(all.size()));
         for (std::size_t step = 0; step < all.size(); ++step) {
             processor& victim = *all[(first + step) % all.size()];

@@ -44,7 +44,7 @@ struct alignas(cache_line) worker : tenure {
     goroutine* ended = nullptr; // for the loop to dispose of
     sanitizers::fiber fiber{};
     bool searching = false;
-    bool fed_by_threads = false; // its last search ended in the global queue
+    bool fed_from_outside = false; // its last search ended in the global queue or the poller
 
     bool has_short_slices = false;
     bool vacating = false;       // about to sleep: the next worker that it wakes can have its core

@@ -14,6 +14,10 @@ extern "C" {
 [[gnu::weak]] void __tsan_switch_to_fiber(void* fiber, unsigned flags);
 [[gnu::weak]] void __tsan_acquire(void* address);
 [[gnu::weak]] void __tsan_release(void* address);
+[[gnu::weak]] void __tsan_read_range(void* bytes, long size);
+[[gnu::weak]] void __tsan_write_range(void* bytes, long size);
+[[gnu::weak]] void __asan_loadN(void* bytes, long size);
+[[gnu::weak]] void __asan_storeN(void* bytes, long size);
 [[gnu::weak]] void __tsan_func_entry(void* caller);
 [[gnu::weak]] void __tsan_func_exit();
 [[gnu::weak]] void AnnotateIgnoreReadsBegin(const char* file, int line);
@@ -70,6 +74,18 @@ void release(const void* address) noexcept {
 
 void acquire(const void* address) noexcept {
     if (detects_races()) __tsan_acquire(const_cast<void*>(address));
+}
+
+void note_read(const void* bytes, std::size_t size) noexcept {
+    if (size == 0) return;
+    if (detects_races()) __tsan_read_range(const_cast<void*>(bytes), static_cast<long>(size));
+    if (checks_addresses()) __asan_loadN(const_cast<void*>(bytes), static_cast<long>(size));
+}
+
+void note_write(void* bytes, std::size_t size) noexcept {
+    if (size == 0) return;
+    if (detects_races()) __tsan_write_range(bytes, static_cast<long>(size));
+    if (checks_addresses()) __asan_storeN(bytes, static_cast<long>(size));
 }
 
 void begin_unchecked() noexcept {

@@ -16,6 +16,10 @@ bool detects_races() noexcept;
 void release(const void* address) noexcept;
 void acquire(const void* address) noexcept;
 
+/// Checks an access that the kernel makes to the program's memory, as if the caller had made it.
+void note_read(const void* bytes, std::size_t size) noexcept;
+void note_write(void* bytes, std::size_t size) noexcept;
+
 /// Brackets gort's own code, whose calls of memcpy and mmap the race detector would otherwise judge
 /// without seeing the locks around them. Pairs must balance on each goroutine and thread.
 void begin_unchecked() noexcept;

@@ -39,6 +39,7 @@ struct processor {
 
 struct worker : detail::sleeper {
     semaphore signal;
+    atomic<bool> in_source{false};
 };
 
 /// Jobs that one thread publishes and any may take.
@@ -81,12 +82,23 @@ public:
     bool has_shareable_work() { return brief_.has_job() || lasting_.has_job(); }
     nanos earliest_timer() { return timer_.load(relaxed); }
     nanos now() { return now_.load(relaxed); }
-    void block(detail::sleeper& self, nanos deadline, bool /*watching*/) {
+    bool has_event_source() { return has_source_.load(relaxed); }
+    bool block(detail::sleeper& self, nanos deadline, bool watching) {
+        auto& sleeping = static_cast<worker&>(self);
         if (deadline == soon) {
             now_.store(soon, relaxed);
-        } else {
-            static_cast<worker&>(self).signal.wait();
+            return false;
         }
+        if (!watching || !has_event_source()) {
+            sleeping.signal.wait();
+            return false;
+        }
+        // As the kernel does, an event either is seen here or wakes this thread.
+        sleeping.in_source.store(true, relaxed);
+        detail::full_fence();
+        if (!events_.has_job()) sleeping.signal.wait();
+        sleeping.in_source.store(false, relaxed);
+        return events_.has_job();
     }
     void unblock(detail::sleeper& other, bool /*watching*/) {
         static_cast<worker&>(other).signal.post();
@@ -107,7 +119,12 @@ private:
             if (rl::rand(2) == 0) brief_done_.wait();
         }
         const unsigned by_timer = rl::rand(2 * Processors); // half of the time, none
+        const unsigned by_event = rl::rand(2 * Processors);
         for (unsigned job = 0; job < Processors; ++job) {
+            if (job == by_event) {
+                bring_event();
+                continue;
+            }
             if (job == by_timer) {
                 timer_.store(soon, relaxed);
                 idle_.watch(soon);
@@ -122,12 +139,26 @@ private:
         for (; earliest_timer() == soon; rl::yield(1, $)) {
             if (!idle_.has_watcher()) idle_.watch(soon);
         }
+        for (; events_.has_job(); rl::yield(1, $)) {
+            if (!idle_.has_watcher()) idle_.watch(never);
+        }
 
         for (unsigned i = 0; i < Processors; ++i) begun_.wait();
         idle_.set_stopping(true);
         for (std::size_t i = 0; i < workers_.size(); ++i) {
             may_end_.post();
             thread_requests_.post();
+        }
+    }
+
+    /// No one is notified of it, and it is not shareable work.
+    void bring_event() {
+        has_source_.store(true, relaxed);
+        idle_.rouse_watcher();
+        events_.publish();
+        detail::full_fence();
+        for (worker& one : workers_) {
+            if (one.in_source.load(relaxed)) one.signal.post();
         }
     }
 
@@ -140,7 +171,7 @@ private:
         for (bool searching = true;;) {
             held.uses($) += 1;
             const bool brief = brief_.take();
-            if (brief || lasting_.take() || take_due_timer()) {
+            if (brief || lasting_.take() || take_due_timer() || (searching && events_.take())) {
                 if (std::exchange(searching, false)) idle_.finish_search();
                 (brief ? brief_done_ : begun_).post();
                 if (!brief) may_end_.wait();
@@ -158,6 +189,8 @@ private:
     std::array<worker, Processors + 1> workers_;
     job_source brief_;
     job_source lasting_;
+    job_source events_;
+    atomic<bool> has_source_{false};
     atomic<nanos> timer_{never};
     atomic<nanos> now_{0};
     semaphore thread_requests_;

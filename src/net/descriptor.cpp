@@ -1,0 +1,189 @@
+#include "net/descriptor.hpp"
+
+#include "net/race_edges.hpp"
+
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <mutex>
+
+namespace gort::detail {
+
+descriptor::descriptor(poller& events, int number) noexcept : events_(events), number_(number) {
+    const runtime_call call(mobility::stays);
+    slot_ = &events.slot_of(number);
+    const std::lock_guard lock(slot_->lock);
+    events.own(*slot_);
+}
+
+bool descriptor::set_deadline(io_side side, nanos deadline) noexcept {
+    runtime_call call(mobility::stays);
+    if (call.observed()) race_edges::before_interrupting(this);
+    wake_list woken;
+    {
+        const std::lock_guard lock(slot_->lock);
+        if (closed_) return false;
+        // Those who wait for a time that has been put off will find that out when it comes.
+        if (deadline < std::exchange(sides_[side].deadline, deadline)) {
+            woken.claim_from(slot_->waiters[side], wait_outcome::retry);
+            woken.claim_from(sides_[side].queue, wait_outcome::retry);
+        }
+    }
+    woken.wake_all(call);
+    return true;
+}
+
+bool descriptor::close(std::source_location site) noexcept {
+    {
+        runtime_call call(mobility::stays);
+        if (call.observed()) race_edges::before_interrupting(this);
+        std::unique_lock lock(slot_->lock);
+        if (closed_) return false;
+        closed_ = true;
+        wake_list woken;
+        events_.disown(*slot_, woken);
+        for (const io_side side : both_sides) {
+            woken.claim_from(sides_[side].queue, wait_outcome::retry);
+        }
+        lock.unlock();
+        woken.wake_all(call);
+
+        lock.lock();
+        if (calls_ != 0) {
+            waiter waiting(call, wakers::one, goroutine_state::network, site);
+            wait_link link;
+            enlist(closer_, link, waiting);
+            lock.unlock();
+            waiting.wait(call);
+        }
+    }
+    race_edges::before_sending();
+    system_call(SYS_close, number_); // Linux releases the number even if this fails
+    return true;
+}
+
+void descriptor::leave(wake_list& woken) noexcept {
+    if (--calls_ == 0) woken.claim_from(closer_, wait_outcome::done);
+}
+
+descriptor::hold::hold(descriptor& subject) noexcept : subject_(&subject) {
+    const runtime_call call(mobility::stays);
+    const std::lock_guard lock(subject.slot_->lock);
+    if (subject.closed_) {
+        subject_ = nullptr;
+    } else {
+        ++subject.calls_;
+    }
+}
+
+descriptor::hold::~hold() {
+    if (subject_ == nullptr) return;
+    runtime_call call(mobility::stays);
+    wake_list woken;
+    {
+        const std::lock_guard lock(subject_->slot_->lock);
+        subject_->leave(woken);
+    }
+    woken.wake_all(call);
+}
+
+descriptor::turn::~turn() {
+    if (!entered_) return;
+    runtime_call call(mobility::stays);
+    wake_list woken;
+    {
+        const std::lock_guard lock(subject_.slot_->lock);
+        if (has_turn_) {
+            side_state& own = subject_.sides_[side_];
+            own.drained = drained_;
+            wait_link* next = claim_oldest(own.queue);
+            own.taken = next != nullptr;
+            if (next != nullptr) woken.add(*next);
+        }
+        subject_.leave(woken);
+    }
+    woken.wake_all(call);
+}
+
+void descriptor::turn::back_off() noexcept {
+    pause_ = std::clamp(2 * pause_, millisecond, 100 * millisecond);
+    retry_at_ = real_now() + pause_;
+}
+
+// `ready` is cleared before each system call, so an event that comes during one is not lost.
+std::error_code descriptor::turn::prepare(bool blocked) noexcept {
+    runtime_call call(mobility::may_move);
+    poll_slot& slot = *subject_.slot_;
+    side_state& own = subject_.sides_[side_];
+    const std::lock_guard lock(slot.lock);
+    if (!entered_ && !subject_.closed_) {
+        entered_ = true;
+        ++subject_.calls_;
+    }
+    for (;;) {
+        if (const std::error_code error = obstacle(call)) return error;
+        if (!has_turn_) {
+            has_turn_ = !std::exchange(own.taken, true) || wait_on(call, own.queue, never);
+            if (has_turn_) drained_ = own.drained;
+            if (!has_turn_ || obstacle(call)) continue;
+        }
+        const bool must_wait = blocked || (drained_ && may_skip_attempt(call));
+        if (!must_wait || slot.ready[side_] || (retry_at_ != never && retry_at_ <= call.now())) {
+            slot.ready[side_] = drained_ = false;
+            retry_at_ = never;
+            return {};
+        }
+        if (const int error = await_event(call); error != 0) return kernel_error(error);
+    }
+}
+
+int descriptor::turn::await_event(runtime_call& call) noexcept {
+    poll_slot& slot = *subject_.slot_;
+    int error = subject_.events_.watch_edges(subject_.number_, slot, side_);
+    if (error == 0) wait_on(call, slot.waiters[side_], retry_at_);
+    if (error == poller::stopped) {
+        slot.lock.unlock();
+        error = subject_.events_.reopen();
+        slot.lock.lock();
+    }
+    return error;
+}
+
+std::error_code descriptor::turn::obstacle(const runtime_call& call) const noexcept {
+    const nanos deadline = subject_.sides_[side_].deadline;
+    const bool closed = subject_.closed_;
+    if (!closed && limit_.is_done()) return limit_.failure().error();
+    if (!closed && (deadline == never || deadline > call.now())) return {};
+    if (call.observed()) race_edges::after_being_interrupted(&subject_);
+    return closed ? errc::closed : errc::deadline_exceeded;
+}
+
+// Skipping saves a read that would fail. But a read also stops short at a hang-up or at urgent
+// data, and no further event follows; a thread pays too much for a wait that was not needed; and a
+// deadline that is close could pass before anyone has polled for bytes that are there already.
+bool descriptor::turn::may_skip_attempt(const runtime_call& call) const noexcept {
+    constexpr nanos close_deadline = 100 * millisecond;
+    const poll_slot& slot = *subject_.slot_;
+    if (slot.irregular || !poller::is_watched(slot, side_) || call.current() == nullptr) {
+        return false;
+    }
+    const nanos deadline = std::min(subject_.sides_[side_].deadline,
+                                    governor_ != nullptr ? governor_->deadline() : never);
+    return deadline == never || deadline - call.now() > close_deadline;
+}
+
+bool descriptor::turn::wait_on(runtime_call& call, wait_list& list, nanos until) noexcept {
+    until = std::min(until, subject_.sides_[side_].deadline);
+    waiter waiting(call, until != never ? wakers::several : limit_.wakers_needed(),
+                   goroutine_state::network, site_);
+    wait_link link;
+    enlist(list, link, waiting);
+    short_lock& lock = subject_.slot_->lock;
+    lock.unlock();
+    static_cast<void>(limit_.wait_until(call, waiting, until)); // obstacle() will tell
+    lock.lock();
+    delist(list, link);
+    return waiting.winner == &link && waiting.outcome == wait_outcome::done;
+}
+
+} // namespace gort::detail
