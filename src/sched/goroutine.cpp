@@ -19,6 +19,43 @@ static_assert(sizeof(goroutine_slab) <= std::size_t{64} << 10);
 
 } // namespace
 
+const char* wait_text(goroutine_state reason) noexcept {
+    switch (reason) {
+    case goroutine_state::free:
+    case goroutine_state::runnable:
+        break;
+    case goroutine_state::chan_send:
+        return "a channel send";
+    case goroutine_state::chan_recv:
+        return "a channel receive";
+    case goroutine_state::nil_chan:
+        return "a nil channel";
+    case goroutine_state::select:
+        return "a select";
+    case goroutine_state::sleep:
+        return "a sleep";
+    case goroutine_state::wait_group:
+        return "a wait_group";
+    case goroutine_state::mutex:
+        return "a mutex";
+    case goroutine_state::shared_mutex:
+        return "a shared_mutex";
+    case goroutine_state::condition:
+        return "a condition_variable";
+    case goroutine_state::once:
+        return "a once";
+    case goroutine_state::semaphore:
+        return "a semaphore";
+    case goroutine_state::singleflight:
+        return "a singleflight";
+    case goroutine_state::task:
+        return "a task";
+    case goroutine_state::network:
+        return "the network";
+    }
+    return "nothing";
+}
+
 std::span<goroutine> goroutine_pool::records_of(slab& home) noexcept {
     return static_cast<goroutine_slab&>(home).records;
 }

@@ -43,6 +43,9 @@ enum class goroutine_state : std::uint8_t {
     network,
 };
 
+/// For reports: "a channel receive", "a mutex", and so on.
+const char* wait_text(goroutine_state reason) noexcept;
+
 /// Reasons why a goroutine cannot take the plain switch.
 struct switch_needs {
     static constexpr std::uint8_t movable_guard = 1;
@@ -56,7 +59,7 @@ struct switch_needs {
 /// What few goroutines have. Made and destroyed by users' calls, never inside the runtime.
 struct goroutine_extras {
     std::string name;
-    local_values locals{};
+    local_values locals;
 };
 
 struct alignas(cache_line) goroutine : pooled, resumable {

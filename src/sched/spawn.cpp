@@ -37,7 +37,7 @@ void check_stack_size(std::size_t bytes) {
             check_stack_size(options->stack_size);
             fresh.size_class = size_class_of(options->stack_size);
             if (!options->name.empty())
-                fresh.extras = new goroutine_extras{std::string(options->name)};
+                fresh.extras = new goroutine_extras{std::string(options->name), {}};
         }
         if (!fits) {
             const closure_type& type = *fresh.type;

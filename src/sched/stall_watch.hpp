@@ -23,7 +23,7 @@ public:
     pace review(processor& subject, nanos now, bool saturated, bool others_wait) noexcept;
 
 private:
-    bool is_blocked(nanos used, nanos now) const noexcept;
+    [[nodiscard]] bool is_blocked(nanos used, nanos now) const noexcept;
     bool retake(processor& subject, bool blocked) noexcept;
     void preempt() noexcept;
 

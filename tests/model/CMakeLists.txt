@@ -10,6 +10,8 @@ foreach(model IN ITEMS biased_lock idle_set run_queue tenure)
     target_compile_features(${program} PRIVATE cxx_std_23)
     # Relacy switches stacks with longjmp, which the fortified one refuses.
     target_compile_options(${program} PRIVATE -U_FORTIFY_SOURCE)
+    # Its users write $ for "here".
+    target_compile_options(${program} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-dollar-in-identifier-extension>)
     gort_compile_quickly(${program})
 
     add_test(NAME model/${model} COMMAND ${program})
