@@ -16,16 +16,62 @@ void close_after(const cancellation& origin, channel& done) noexcept {
     done.closed = true;
 }
 
+std::size_t processor_index() noexcept {
+    const runtime_call call(mobility::stays);
+    return call.held() != nullptr ? call.held()->index : 0;
+}
+
 } // namespace
 
-cancellation::cancellation(context_node* its_parent) noexcept
-    : context_node(its_parent, this, 2),
+cancellation::cancellation(context_node* its_parent, bool branch) noexcept
+    : context_node(its_parent, this, branch ? 1 : 2, branch),
       above_(its_parent != nullptr ? its_parent->governor : nullptr),
       deadline_(above_ != nullptr ? above_->deadline_ : never) {}
 
 cancellation::~cancellation() {
     if (channel* done = done_.load(relaxed)) release(done);
     delete hook_.load(relaxed);
+    if (const std::unique_ptr<branch_set> branches{branches_.load(relaxed)}) {
+        for (const std::atomic<cancellation*>& branch : *branches) delete branch.load(relaxed);
+    }
+}
+
+cancellation* cancellation::make(const context& its_parent) {
+    context_node* place = context_access::of(its_parent);
+    if (place != nullptr && place == place->governor) place = &place->governor->place_for_child();
+    return new cancellation(place, false);
+}
+
+cancellation& cancellation::place_for_child() {
+    // The child of a node that is done is born done, though the walk may not have reached a branch.
+    if (children_made_ < children_before_branching || is_done()) return *this;
+    // Each acquire here pairs with the release that published the pointer.
+    branch_set* branches = branches_.load(acquire);
+    if (branches == nullptr) {
+        auto made = std::make_unique<branch_set>();
+        if (branches_.compare_exchange_strong(branches, made.get(), acquire_release)) {
+            branches = made.release();
+        }
+    }
+    std::atomic<cancellation*>& slot = (*branches)[processor_index() % branches->size()];
+    cancellation* branch = slot.load(acquire);
+    return branch != nullptr ? *branch : add_branch(slot);
+}
+
+cancellation& cancellation::add_branch(std::atomic<cancellation*>& slot) {
+    auto* made = new cancellation(this, true);
+    {
+        const runtime_call call(mobility::stays);
+        const std::lock_guard hold(lock_);
+        if (!is_done() && slot.load(relaxed) == nullptr) {
+            made->link();
+            slot.store(made, release_order);
+            return *made;
+        }
+    }
+    made->drop_references(1);
+    delete made;
+    return *this;
 }
 
 void cancellation::start(runtime_call& /*call*/) noexcept {
@@ -36,6 +82,12 @@ void cancellation::start(runtime_call& /*call*/) noexcept {
         settled_.store(true, relaxed);
         return;
     }
+    link();
+}
+
+void cancellation::link() noexcept {
+    if (above_->children_made_ < children_before_branching)
+        above_->children_made_ = above_->children_made_ + 1;
     listed_at_ = &above_->first_child_;
     next_sibling_ = std::exchange(*listed_at_, this);
     if (next_sibling_ != nullptr) next_sibling_->listed_at_ = &next_sibling_;
@@ -197,6 +249,7 @@ void cancellation::leave_parent() noexcept {
 void cancellation::unlink() noexcept {
     if (next_sibling_ != nullptr) next_sibling_->listed_at_ = listed_at_;
     *std::exchange(listed_at_, nullptr) = next_sibling_;
+    if (is_branch) drop_references(1); // destroys nothing, since the walk holds the parent
 }
 
 channel_ref cancellation::done_channel() {

@@ -7,6 +7,9 @@
 //
 // Whoever makes a node keeps a reference until it has settled, so a listed node is alive. Locks are
 // taken in this order: a parent, its child, the child's channel or timer queue.
+//
+// A server's root gets children from every core. So a node that has had many hangs the next ones
+// from branches: hidden children, one for each processor, with a lock and a count of their own.
 #pragma once
 
 #include "base/nanos.hpp"
@@ -14,6 +17,7 @@
 #include "sched/timer_queue.hpp"
 #include "sched/wait.hpp"
 
+#include <array>
 #include <atomic>
 #include <exception>
 #include <memory>
@@ -24,8 +28,8 @@ namespace gort::detail {
 
 class cancellation final : public context_node, private timer_entry {
 public:
-    /// With two references. Follow it with start().
-    explicit cancellation(context_node* its_parent) noexcept;
+    /// With two references. Outside the runtime; follow it with start().
+    static cancellation* make(const context& its_parent);
 
     /// Joins the tree.
     void start(runtime_call& call) noexcept;
@@ -65,7 +69,16 @@ public:
     [[nodiscard]] bool can_inherit_end() const noexcept { return above_ != nullptr; }
 
 private:
+    static constexpr std::uint32_t children_before_branching = 256;
+    using branch_set = std::array<std::atomic<cancellation*>, 32>;
+
+    /// A branch has one reference, which it keeps while it is listed.
+    cancellation(context_node* its_parent, bool branch) noexcept;
     ~cancellation() override;
+
+    /// This node or one of its branches.
+    cancellation& place_for_child();
+    cancellation& add_branch(std::atomic<cancellation*>& slot);
 
     /// The node where the end began, or null. Seeing it comes after that cancellation.
     [[nodiscard]] const cancellation* origin() const noexcept;
@@ -80,6 +93,7 @@ private:
     /// Under the lock of `above_`. False, with nothing done, unless marking is all that it needs.
     bool settle_if_plain() noexcept;
     void leave_parent() noexcept;
+    void link() noexcept;
     void unlink() noexcept;
 
     bool claim() noexcept override;
@@ -99,6 +113,8 @@ private:
     std::atomic<cancel_hook*> hook_{nullptr};
     wait_list waiters_;
     cancellation* first_child_ = nullptr;
+    published<std::uint32_t> children_made_;
+    std::atomic<branch_set*> branches_{nullptr};
 
     // Under the lock of `above_`.
     cancellation* next_sibling_ = nullptr;

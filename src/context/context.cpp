@@ -41,31 +41,29 @@ private:
     std::unique_ptr<attachment> callback_;
 };
 
-/// `due_from` gives the deadline, from the time now.
-template <class Due>
-cancel_scope with_timer(const context& parent, Due due_from, std::exception_ptr& cause,
+cancel_scope with_timer(const context& parent, nanos now, nanos due, std::exception_ptr& cause,
                         std::source_location site) {
     scheduler& owner = current_scheduler();
-    auto* made = new cancellation(context_access::of(parent));
-    bool overdue = false;
+    auto* made = cancellation::make(parent);
     {
         runtime_call call(mobility::stays);
-        const nanos now = call.now();
-        const nanos due = due_from(now);
         made->start(call, owner, now, due, cause, site);
-        overdue = due <= now;
     }
-    if (overdue) made->cancel(errc::deadline_exceeded);
+    if (due <= now) made->cancel(errc::deadline_exceeded);
     return context_access::adopt(made, made);
 }
 
 } // namespace
 
 void context_node::drop_references(std::size_t count) noexcept {
-    for (context_node* node = this; node != nullptr && drop_last(node->references_, count);
-         count = 1) {
-        delete std::exchange(node, node->parent);
-    }
+    // A branch can gain a reference while it has none, so its count must really fall.
+    if (!(is_branch ? drop_last_of_many(references_, count) : drop_last(references_, count)))
+        return;
+    context_node* node = this;
+    do {
+        context_node* unheld = std::exchange(node, node->parent);
+        if (!unheld->is_branch) delete unheld;
+    } while (node != nullptr && drop_last_of_many(node->references_));
 }
 
 void retain(context_node* node) noexcept {
@@ -142,7 +140,7 @@ void cancel_scope::cancel(std::exception_ptr cause) const noexcept {
 }
 
 cancel_scope with_cancel(const context& parent) {
-    auto* made = new cancellation(context_access::of(parent));
+    auto* made = cancellation::make(parent);
     runtime_call call(mobility::stays);
     made->start(call);
     return context_access::adopt(made, made);
@@ -150,14 +148,14 @@ cancel_scope with_cancel(const context& parent) {
 
 cancel_scope with_deadline(const context& parent, clock::time_point deadline,
                            std::exception_ptr cause, std::source_location site) {
-    const auto due = [&](nanos /*now*/) { return deadline.time_since_epoch().count(); };
-    return with_timer(parent, due, cause, site);
+    const nanos now = runtime_call::now_on(this_worker());
+    return with_timer(parent, now, deadline.time_since_epoch().count(), cause, site);
 }
 
 cancel_scope with_timeout(const context& parent, interval length, std::exception_ptr cause,
                           std::source_location site) {
-    const auto due = [&](nanos now) { return saturating_add(now, length.length().count()); };
-    return with_timer(parent, due, cause, site);
+    const nanos now = runtime_call::now_on(this_worker());
+    return with_timer(parent, now, saturating_add(now, length.length().count()), cause, site);
 }
 
 context without_cancel(const context& parent) {

@@ -172,6 +172,33 @@ TEST_FROM_ALL(Context, ChildrenComeAndGoWhileTheParentEnds) {
     }
 }
 
+TEST_FROM_ALL(Context, ABusyParentStillReachesEveryChildAndIsFreed) {
+    for (int round = 0; round < 20; ++round) {
+        const auto value = std::make_shared<int>(round);
+        {
+            const cancel_scope root = with_timeout(with_value({}, value), 1h);
+            crew makers;
+            for (int i = 0; i < 3; ++i) {
+                makers.start([&] {
+                    std::vector<cancel_scope> children;
+                    for (int made = 0; made < 400; ++made) {
+                        const bool born_done = static_cast<bool>(root.err());
+                        children.push_back(with_cancel(root));
+                        ASSERT_TRUE(!born_done || children.back().err());
+                        if (made == 100 + (round * 10)) root.cancel(because("root"));
+                    }
+                    for (const cancel_scope& child : children) {
+                        ASSERT_EQ(child.cause(), root.cause());
+                        ASSERT_EQ(child.deadline(), root.deadline());
+                        ASSERT_EQ(*child.value<std::shared_ptr<int>>(), value);
+                    }
+                });
+            }
+        }
+        ASSERT_EQ(value.use_count(), 1);
+    }
+}
+
 TEST(Context, AMillionDeepOrWideNeedsNoStack) {
     for (const bool deep : {true, false}) {
         run({.stack_size = min_stack_size}, [deep] {

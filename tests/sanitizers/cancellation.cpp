@@ -73,6 +73,19 @@ void share_a_deadline() {
     }
 }
 
+void outlive_a_busy_parent() {
+    gort::wait_group users;
+    const cancel_scope root = gort::with_cancel({});
+    for (int i = 0; i < 300; ++i) static_cast<void>(gort::with_cancel(root));
+    for (int i = 0; i < 3; ++i) {
+        users.go([parent = context(root), last = gort::with_cancel(root)] {
+            for (int made = 0; made < 50; ++made) static_cast<void>(gort::with_cancel(parent));
+            last.done().recv();
+        });
+    }
+    gort::yield();
+}
+
 void take_turns_under_a_limit() {
     std::vector<int> turns;
     gort::with_tasks({}, [&](gort::task_group& group) {
@@ -115,6 +128,7 @@ void catch_a_signal() {
 void do_everything() {
     see_cancellation_in_every_way();
     share_a_deadline();
+    outlive_a_busy_parent();
     take_turns_under_a_limit();
     fail_a_group();
 }
