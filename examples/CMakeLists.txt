@@ -16,3 +16,26 @@ if(GORT_BUILD_TESTS)
 endif()
 
 add_subdirectory(patterns)
+
+add_library(example-server OBJECT common/server.cpp)
+target_include_directories(example-server PUBLIC .)
+target_link_libraries(example-server PUBLIC gort::gort)
+
+foreach(server IN ITEMS echo chat)
+    add_executable(${server}-server ${server}/main.cpp)
+    target_link_libraries(${server}-server PRIVATE example-server)
+endforeach()
+
+if(GORT_BUILD_TESTS)
+    function(check_server server check)
+        add_test(NAME servers.${check}
+            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/common/check $<TARGET_FILE:${server}-server> ${check})
+        set_tests_properties(servers.${check} PROPERTIES TIMEOUT 60 SKIP_RETURN_CODE 77)
+    endfunction()
+    foreach(check IN ITEMS usage echo_netcat echo_drains echo_idle)
+        check_server(echo ${check})
+    endforeach()
+    foreach(check IN ITEMS chat_netcat chat_drops_and_drains)
+        check_server(chat ${check})
+    endforeach()
+endif()

@@ -34,3 +34,10 @@ foreach(sanitizer IN ITEMS thread address)
     gort_add_run(sanitizers/cancellation/${sanitizer} COMMAND gort-${sanitizer}-cancellation
         PROCS 1 2 PROPERTIES ${exit_at_once} FAIL_REGULAR_EXPRESSION ".")
 endforeach()
+
+gort_add_sanitized_program(gort-tsan-network thread network.cpp)
+gort_add_run(sanitizers/network COMMAND gort-tsan-network
+    PROPERTIES ${exit_at_once} FAIL_REGULAR_EXPRESSION ".")
+gort_add_run(sanitizers/race/socket_buffer COMMAND gort-tsan-network race PROCS 1
+    PROPERTIES ${exit_at_once}
+    PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race.*Location is global '[^']*contested'")
