@@ -7,9 +7,11 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 namespace gort::detail {
 
@@ -25,6 +27,33 @@ long system_call(long number, Args... arguments) noexcept {
     const long outcome = result == -1 ? -errno : result;
     errno = saved;
     return outcome;
+}
+
+/// system_call() with no call of a function. The kernel's own calls overrun the processor's record
+/// of return addresses, so each frame that was open across it costs a mispredicted return.
+template <class... Args>
+[[gnu::always_inline]] inline long inline_system_call(long number, Args... arguments) noexcept {
+    const auto to_word = []<class T>(T value) {
+        if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
+            return reinterpret_cast<long>(value);
+        } else {
+            return static_cast<long>(value);
+        }
+    };
+    const std::array<long, 6> words{to_word(arguments)...};
+    const auto [first, second_word, third, fourth, fifth, sixth] = words;
+#if defined(__x86_64__)
+    register long r10 asm("r10") = fourth;
+    register long r8 asm("r8") = fifth;
+    register long r9 asm("r9") = sixth;
+    asm volatile("syscall"
+                 : "+a"(number)
+                 : "D"(first), "S"(second_word), "d"(third), "r"(r10), "r"(r8), "r"(r9)
+                 : "rcx", "r11", "memory");
+    return number;
+#else
+    return system_call(number, first, second_word, third, fourth, fifth, sixth);
+#endif
 }
 
 inline void cpu_relax() noexcept {

@@ -111,21 +111,22 @@ void descriptor::turn::back_off() noexcept {
 }
 
 // `ready` is cleared before each system call, so an event that comes during one is not lost.
-std::error_code descriptor::turn::prepare(bool blocked) noexcept {
+[[gnu::flatten]] result<void> descriptor::turn::prepare(bool blocked) noexcept {
     runtime_call call(mobility::may_move);
     poll_slot& slot = *subject_.slot_;
     side_state& own = subject_.sides_[side_];
     const std::lock_guard lock(slot.lock);
+    observed_ = call.observed();
     if (!entered_ && !subject_.closed_) {
         entered_ = true;
         ++subject_.calls_;
     }
     for (;;) {
-        if (const std::error_code error = obstacle(call)) return error;
+        if (is_stopped(call)) return std::unexpected(reason_for_stop());
         if (!has_turn_) {
             has_turn_ = !std::exchange(own.taken, true) || wait_on(call, own.queue, never);
             if (has_turn_) drained_ = own.drained;
-            if (!has_turn_ || obstacle(call)) continue;
+            if (!has_turn_ || is_stopped(call)) continue;
         }
         const bool must_wait = blocked || (drained_ && may_skip_attempt(call));
         if (!must_wait || slot.ready[side_] || (retry_at_ != never && retry_at_ <= call.now())) {
@@ -133,7 +134,8 @@ std::error_code descriptor::turn::prepare(bool blocked) noexcept {
             retry_at_ = never;
             return {};
         }
-        if (const int error = await_event(call); error != 0) return kernel_error(error);
+        if (const int error = await_event(call); error != 0)
+            return std::unexpected(kernel_error(error));
     }
 }
 
@@ -149,13 +151,15 @@ int descriptor::turn::await_event(runtime_call& call) noexcept {
     return error;
 }
 
-std::error_code descriptor::turn::obstacle(const runtime_call& call) const noexcept {
+bool descriptor::turn::is_stopped(const runtime_call& call) const noexcept {
     const nanos deadline = subject_.sides_[side_].deadline;
-    const bool closed = subject_.closed_;
-    if (!closed && limit_.is_done()) return limit_.failure().error();
-    if (!closed && (deadline == never || deadline > call.now())) return {};
-    if (call.observed()) race_edges::after_being_interrupted(&subject_);
-    return closed ? errc::closed : errc::deadline_exceeded;
+    return subject_.closed_ || limit_.is_done() || (deadline != never && deadline <= call.now());
+}
+
+[[gnu::noinline]] std::error_code descriptor::turn::reason_for_stop() const noexcept {
+    if (!subject_.closed_ && limit_.is_done()) return limit_.failure().error();
+    race_edges::after_being_interrupted(&subject_);
+    return subject_.closed_ ? errc::closed : errc::deadline_exceeded;
 }
 
 // Skipping saves a read that would fail. But a read also stops short at a hang-up or at urgent
@@ -180,7 +184,9 @@ bool descriptor::turn::wait_on(runtime_call& call, wait_list& list, nanos until)
     enlist(list, link, waiting);
     short_lock& lock = subject_.slot_->lock;
     lock.unlock();
-    static_cast<void>(limit_.wait_until(call, waiting, until)); // obstacle() will tell
+    // is_stopped() will tell if the context ended it.
+    static_cast<void>(until == never ? limit_.wait(call, waiting)
+                                     : limit_.wait_until(call, waiting, until));
     lock.lock();
     delist(list, link);
     return waiting.winner == &link && waiting.outcome == wait_outcome::done;

@@ -97,13 +97,18 @@ public:
     template <class SystemCall>
     result<std::size_t> attempt(SystemCall make_call) noexcept {
         for (bool blocked = false;;) {
-            if (const std::error_code error = prepare(blocked)) return std::unexpected(error);
+            if (const result<void> ready = prepare(blocked); !ready) {
+                return std::unexpected(ready.error());
+            }
             const long outcome = make_call(subject_.number_);
             if (outcome >= 0) return static_cast<std::size_t>(outcome);
             blocked = outcome == -EAGAIN;
             if (!blocked && outcome != -EINTR) return std::unexpected(kernel_error(-outcome));
         }
     }
+
+    /// After an attempt: whether a sanitizer is watching.
+    [[nodiscard]] bool is_observed() const noexcept { return observed_; }
 
     /// The last call took all that there was, so the next may wait for an event without trying.
     void note_drained() noexcept { drained_ = true; }
@@ -112,10 +117,11 @@ public:
     void back_off() noexcept;
 
 private:
-    std::error_code prepare(bool blocked) noexcept;
+    result<void> prepare(bool blocked) noexcept;
 
     // Inside the runtime, and under the lock.
-    [[nodiscard]] std::error_code obstacle(const runtime_call& call) const noexcept;
+    [[nodiscard]] bool is_stopped(const runtime_call& call) const noexcept;
+    [[nodiscard]] std::error_code reason_for_stop() const noexcept;
     [[nodiscard]] bool may_skip_attempt(const runtime_call& call) const noexcept;
     /// May return for no reason. Returns an error number, or zero.
     int await_event(runtime_call& call) noexcept;
@@ -127,6 +133,7 @@ private:
     bool entered_ = false;
     bool has_turn_ = false;
     bool drained_ = false;
+    bool observed_ = false;
     cancellable_wait limit_;
     const cancellation* governor_;
     std::source_location site_;

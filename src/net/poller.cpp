@@ -176,14 +176,23 @@ int poller::control(int number, const poll_slot& slot, std::uint32_t events, boo
 bool poller::poll(runtime_call& call) noexcept {
     std::array<epoll_event, batch_size> batch;
     const long count =
-        system_call(SYS_epoll_pwait, epoll_, batch.data(), batch.size(), 0, nullptr, 0);
+        inline_system_call(SYS_epoll_pwait, epoll_, batch.data(), batch.size(), 0, nullptr, 0);
     if (count == -EBADF || count == -EINVAL) fatal("the program closed the poller's descriptor");
 
+    const auto arrived = std::span(batch).first(static_cast<std::size_t>(std::max(count, 0L)));
+    const auto slot_for = [this](const epoll_event& event) -> poll_slot& {
+        return slot_of(static_cast<int>(event.data.u64 & 0xffff'ffff));
+    };
+
+    // Each lock below would wait out the misses before it, one after another.
+    for (const epoll_event& event : arrived) {
+        if (const wait_link* reader = slot_for(event).waiters.read.oldest.load(relaxed))
+            prefetch_around(reader);
+    }
     wake_list woken;
-    for (const epoll_event& event :
-         std::span(batch).first(static_cast<std::size_t>(std::max(count, 0L)))) {
+    for (const epoll_event& event : arrived) {
         const std::uint32_t events = event.events;
-        poll_slot& slot = slot_of(static_cast<int>(event.data.u64 & 0xffff'ffff));
+        poll_slot& slot = slot_for(event);
         const std::lock_guard hold(slot.lock);
         if (event.data.u64 >> 32 != slot.generation) continue;
         slot.irregular |= (events & irregularities) != 0;

@@ -1,4 +1,5 @@
-// Reading and writing, on connections and packet sockets.
+// Reading and writing, on connections and packet sockets. Each call is flattened into one frame;
+// inline_system_call() says why.
 #include <gort/net/connection.hpp>
 #include <gort/net/packet_socket.hpp>
 
@@ -32,12 +33,15 @@ std::unexpected<transfer_error> stopped(std::error_code code, std::size_t transf
 result<std::size_t> receive(descriptor::turn& reading, mutable_buffer into, int flags = 0,
                             address_room* sender = nullptr) noexcept {
     const result<std::size_t> size = reading.attempt([&](int number) {
-        return system_call(SYS_recvfrom, number, into.data(), into.size(), flags,
-                           sender != nullptr ? &sender->bytes : nullptr,
-                           sender != nullptr ? &sender->size : nullptr);
+        return inline_system_call(SYS_recvfrom, number, into.data(), into.size(), flags,
+                                  sender != nullptr ? &sender->bytes : nullptr,
+                                  sender != nullptr ? &sender->size : nullptr);
     });
-    if (size || size.error().category() == std::system_category()) race_edges::after_receiving();
-    if (size) sanitizers::note_write(into.data(), std::min(*size, into.size()));
+    if (reading.is_observed()) [[unlikely]] {
+        if (size || size.error().category() == std::system_category())
+            race_edges::after_receiving();
+        if (size) sanitizers::note_write(into.data(), std::min(*size, into.size()));
+    }
     return size;
 }
 
@@ -61,14 +65,15 @@ void before_sending(std::span<const const_buffer> pieces) noexcept {
 
 long send(int number, const_buffer bytes, const sockaddr* to = nullptr,
           std::size_t to_size = 0) noexcept {
-    return system_call(SYS_sendto, number, bytes.data(), bytes.size(), MSG_NOSIGNAL, to, to_size);
+    return inline_system_call(SYS_sendto, number, bytes.data(), bytes.size(), MSG_NOSIGNAL, to,
+                              to_size);
 }
 
 long send(int number, std::span<const const_buffer> pieces) noexcept {
     msghdr message{};
     message.msg_iov = reinterpret_cast<iovec*>(const_cast<const_buffer*>(pieces.data()));
     message.msg_iovlen = pieces.size();
-    return system_call(SYS_sendmsg, number, &message, MSG_NOSIGNAL);
+    return inline_system_call(SYS_sendmsg, number, &message, MSG_NOSIGNAL);
 }
 
 result<void> shut(const connection& subject, int how) noexcept {
@@ -82,7 +87,8 @@ setup_result<connection> connection::adopt(int descriptor) {
     return adopt_as<connection>(descriptor, socket_role::connected);
 }
 
-result<std::size_t> connection::read(const context& ctx, mutable_buffer into, site where) const {
+[[gnu::flatten]] result<std::size_t> connection::read(const context& ctx, mutable_buffer into,
+                                                      site where) const {
     socket_state* state = socket_access::of(*this);
     if (state == nullptr || (into.size() == 0 && state->file.is_closed())) return closed_failure();
     if (into.size() == 0) return 0;
@@ -90,8 +96,8 @@ result<std::size_t> connection::read(const context& ctx, mutable_buffer into, si
     return read_some(reading, state->kind, into);
 }
 
-transfer_result connection::read_exactly(const context& ctx, mutable_buffer into,
-                                         site where) const {
+[[gnu::flatten]] transfer_result connection::read_exactly(const context& ctx, mutable_buffer into,
+                                                          site where) const {
     socket_state* state = socket_access::of(*this);
     if (state == nullptr) return stopped(gort::errc::closed, 0);
     descriptor::turn reading(state->file, io_side::read, ctx, where);
@@ -99,8 +105,9 @@ transfer_result connection::read_exactly(const context& ctx, mutable_buffer into
         into, [&](mutable_buffer rest) { return read_some(reading, state->kind, rest); });
 }
 
-transfer_result connection::write_vectored(const context& ctx, std::span<const const_buffer> pieces,
-                                           site where) const {
+[[gnu::flatten]] transfer_result connection::write_vectored(const context& ctx,
+                                                            std::span<const const_buffer> pieces,
+                                                            site where) const {
     socket_state* state = socket_access::of(*this);
     if (state == nullptr) return stopped(gort::errc::closed, 0);
     before_sending(pieces);
@@ -159,8 +166,8 @@ setup_result<packet_socket> packet_socket::adopt(int descriptor) {
     return adopt_as<packet_socket>(descriptor, socket_role::packets);
 }
 
-result<datagram> packet_socket::receive_from(const context& ctx, mutable_buffer into,
-                                             site where) const {
+[[gnu::flatten]] result<datagram>
+packet_socket::receive_from(const context& ctx, mutable_buffer into, site where) const {
     socket_state* state = socket_access::of(*this);
     if (state == nullptr) return closed_failure();
     descriptor::turn reading(state->file, io_side::read, ctx, where);
@@ -170,8 +177,8 @@ result<datagram> packet_socket::receive_from(const context& ctx, mutable_buffer 
     return datagram{std::min(*size, into.size()), sender.get(), *size > into.size()};
 }
 
-result<void> packet_socket::send_to(const context& ctx, const_buffer bytes, const address& to,
-                                    site where) const {
+[[gnu::flatten]] result<void> packet_socket::send_to(const context& ctx, const_buffer bytes,
+                                                     const address& to, site where) const {
     socket_state* state = socket_access::of(*this);
     if (state == nullptr) return closed_failure();
     before_sending({&bytes, 1});
