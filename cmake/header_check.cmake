@@ -3,7 +3,7 @@ file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS
     RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.hpp)
 
 add_library(gort-header-check OBJECT EXCLUDE_FROM_ALL)
-target_link_libraries(gort-header-check PRIVATE gort::gort)
+target_link_libraries(gort-header-check PRIVATE gort::gort Boost::headers)
 foreach(header IN LISTS public_headers)
     set(source ${PROJECT_BINARY_DIR}/header_check/${header}.cpp)
     file(CONFIGURE OUTPUT ${source} CONTENT "#include <${header}>\n")

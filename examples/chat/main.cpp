@@ -108,6 +108,7 @@ void chat(room& everyone, const example::lifetime& life, const net::connection& 
         everyone.tell_others(name, name + ": " + printable(*text));
     }
 
+    client.set_write_deadline(gort::clock::now() + 10s); // for what is left in the outbox
     const bool dropped = !everyone.leave(name);
     if (life.running.err()) return tell("* the server is shutting down");
     if (text.error() == net::errc::too_long) tell("* that line is too long");

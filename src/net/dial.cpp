@@ -57,12 +57,13 @@ private:
         outcome fallback;
         std::exception_ptr thrown;
         const chan<unit> preferred_failed;
-        wait_group rival;
         const cancel_scope undecided = with_cancel(ctx);
-        rival.go({.name = "dial"}, [&] {
+        wait_group rival;
+        const cancel_scope ends_rival = with_cancel(undecided); // on any way out, before the join
+        rival.go({.name = "dial"}, [&, wanted = context(ends_rival)] {
             try {
-                select(on_recv(preferred_failed), on_timeout(head_start), on_done(undecided));
-                fallback = in_turn(undecided, others);
+                select(on_recv(preferred_failed), on_timeout(head_start), on_done(wanted));
+                fallback = in_turn(wanted, others);
             } catch (...) {
                 thrown = std::current_exception();
             }

@@ -213,8 +213,13 @@ bool poller::sleep_until(nanos deadline) noexcept {
     const nanos left = std::max(deadline - real_now(), nanos{0});
     timespec length = to_timespec(left > 10 * millisecond ? left - (left / 128) : left);
     std::array<pollfd, 2> watched{{{epoll_, POLLIN, 0}, {bell_, POLLIN, 0}}};
-    system_call(SYS_ppoll, watched.data(), watched.size(), deadline == never ? nullptr : &length,
-                nullptr, 0);
+    const long count = system_call(SYS_ppoll, watched.data(), watched.size(),
+                                   deadline == never ? nullptr : &length, nullptr, 0);
+    if (count < 0 && count != -EINTR) { // a sandbox may set the limit on descriptors below two
+        length = to_timespec(std::min(left, millisecond));
+        system_call(SYS_nanosleep, &length, nullptr);
+        return true;
+    }
     if (((watched[0].revents | watched[1].revents) & POLLNVAL) != 0) {
         fatal("the program closed the poller's descriptor");
     }

@@ -79,7 +79,7 @@ TEST(Poller, OutOfDescriptorsNeitherSpinsNorEndsAccepting) {
         const net::connection client = dial_to(door);
         rlimit usual{};
         getrlimit(RLIMIT_NOFILE, &usual);
-        const rlimit none{3, usual.rlim_max};
+        const rlimit none{0, usual.rlim_max};
         setrlimit(RLIMIT_NOFILE, &none);
         wait_group server;
         server.go([&] { must(must(door.accept()).write("at last")); });

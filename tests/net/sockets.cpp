@@ -1,6 +1,5 @@
 #include "sockets.hpp"
 
-#include <dirent.h>
 #include <unistd.h>
 
 namespace gort::test {
@@ -58,11 +57,13 @@ bool has_ipv6() {
 }
 
 std::size_t open_descriptors() {
-    dirent** entries = nullptr;
-    const int count = scandir("/proc/self/fd", &entries, nullptr, nullptr);
-    for (int i = 0; i < count; ++i) std::free(entries[i]);
-    std::free(static_cast<void*>(entries));
-    return static_cast<std::size_t>(count);
+    std::size_t count = 0;
+    for (int number = 0; number < 256; ++number) {
+        std::array<char, 8> target{};
+        const std::string entry = "/proc/self/fd/" + std::to_string(number);
+        if (readlink(entry.c_str(), target.data(), target.size()) > 0 && target[0] != '/') ++count;
+    }
+    return count;
 }
 
 } // namespace gort::test

@@ -50,6 +50,7 @@ const std::string& flood();
 std::string abstract_name();
 
 [[nodiscard]] bool has_ipv6();
+/// Files do not count: the monitor reads some in /proc now and then.
 [[nodiscard]] std::size_t open_descriptors();
 
 } // namespace gort::test

@@ -82,6 +82,4 @@ int main(int argc, char** /*argv*/) {
     }
     exchange();
     for (int way = 0; way < 6; ++way) interrupt(way);
-    gort::shutdown();
-    exchange();
 }
