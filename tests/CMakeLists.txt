@@ -64,7 +64,6 @@ gort_add_tests(gort-tests FILES
     process/signals.cpp)
 gort_add_tests(gort-tests FILES behaviour/properties.cpp
     PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=100")
-gort_add_tests(gort-tests FILES behaviour/driver.cpp PROCS 1)
 gort_add_tests(gort-tests FILES process/lifetime.cpp process/memory.cpp process/overflow.cpp PROCS 2)
 gort_add_tests(gort-tests FILES process/million.cpp PROCS 2 PROPERTIES RUN_SERIAL ON TIMEOUT 300)
 
@@ -84,4 +83,5 @@ add_subdirectory(locks)
 add_subdirectory(model)
 add_subdirectory(net)
 add_subdirectory(sanitizers)
+add_subdirectory(simulation)
 add_subdirectory(stalls)

@@ -20,6 +20,7 @@
 #include <gort/semaphore.hpp>
 #include <gort/shared_mutex.hpp>
 #include <gort/signal.hpp>
+#include <gort/simulate.hpp>
 #include <gort/singleflight.hpp>
 #include <gort/sleep.hpp>
 #include <gort/task.hpp>

@@ -3,7 +3,7 @@
 
 #include "base/report.hpp"
 #include "chan/reference_count.hpp"
-#include "sched/scheduler.hpp"
+#include "sched/border.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -25,10 +25,6 @@ constexpr auto largest_size = static_cast<std::size_t>(std::numeric_limits<std::
                             std::to_string(type.size) + " bytes");
 }
 
-scheduler* simulation_of(const worker* thread) noexcept {
-    return thread != nullptr && thread->owner.driven_by() != nullptr ? &thread->owner : nullptr;
-}
-
 /// Null if there is no memory. Aligned by hand, since aligned allocation is several times slower.
 channel* allocate(const element_type& type, std::size_t ring_size) noexcept {
     const std::size_t slack = cache_line - __STDCPP_DEFAULT_NEW_ALIGNMENT__;
@@ -40,7 +36,7 @@ channel* allocate(const element_type& type, std::size_t ring_size) noexcept {
     made->allocation = allocation;
     made->type = &type;
     made->kind = type.kind;
-    made->simulation = simulation_of(this_worker());
+    made->made_in = current_run();
     return made;
 }
 
@@ -137,11 +133,13 @@ void recycle_cell(channel& owner, void* cell) noexcept {
     }
 }
 
-void check_ownership(const runtime_call& call, const channel& target) noexcept {
-    if (target.simulation != simulation_of(call.thread())) {
-        fatal(
-            "a channel was used on the other side of a simulation's border from where it was made");
-    }
+void observe_use(runtime_call& call, const channel& target, const char* action,
+                 std::source_location site) noexcept {
+    check_border(call, target.made_in,
+                 target.is_fed ? "a timer from outside the simulation"
+                               : "a channel from outside the simulation",
+                 site);
+    if (action != nullptr) call.note(action, site);
 }
 
 void throw_send_on_closed() {

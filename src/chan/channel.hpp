@@ -64,7 +64,7 @@ struct alignas(cache_line) channel {
     std::atomic<std::size_t> references{1};
     const element_type* type = nullptr;
     channel_feed* feed = nullptr;                  // lives where the ring would
-    scheduler* simulation = nullptr;               // the driven scheduler that owns it, if any
+    std::uint64_t made_in = 0;                     // a simulation's run
     wait_list stalled;                             // until it is no longer busy
     std::atomic<spare_cell*> spare_cells{nullptr}; // anyone pushes; only the busy operation pops
     void* allocation = nullptr;
@@ -100,7 +100,8 @@ inline constexpr std::size_t wake_batch = 64;
 /// Releases a batch of a closed channel's waiters, and its lock. True if none is left.
 bool release_some_waiters(runtime_call& call, channel& target) noexcept;
 
-/// Refuses a channel that belongs to another simulation than the caller's. For observed calls.
-void check_ownership(const runtime_call& call, const channel& target) noexcept;
+/// For observed calls, before locking: a simulation logs `action`, or refuses another's channel.
+void observe_use(runtime_call& call, const channel& target, const char* action,
+                 std::source_location site) noexcept;
 
 } // namespace gort::detail

@@ -30,10 +30,7 @@ class operation {
 public:
     /// `failure` receives what a move throws; only objects need it.
     operation(runtime_call& call, channel& target, std::exception_ptr* failure) noexcept
-        : call_(call), target_(target), failure_(failure) {
-        if (call.observed()) [[unlikely]]
-            check_ownership(call, target);
-    }
+        : call_(call), target_(target), failure_(failure) {}
 
     [[gnu::always_inline]] attempt send(void* value) noexcept {
         if (moves_objects && target_.busy) return attempt::busy;

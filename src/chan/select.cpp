@@ -194,7 +194,7 @@ private:
         for (std::size_t index = 0; index < cases_.size(); ++index) {
             const raw_case& one = cases_[index];
             if (one.target != nullptr) {
-                if (call_.observed()) check_ownership(call_, *one.target);
+
                 scratch_[lock_count_++].lock_order = one.target;
             } else if (one.kind == case_kind::otherwise) {
                 otherwise_ = index;
@@ -258,6 +258,14 @@ private:
     std::size_t otherwise_ = no_case;
 };
 
+void observe_select(runtime_call& call, std::span<const raw_case> cases,
+                    std::source_location site) noexcept {
+    for (const raw_case& one : cases) {
+        if (one.target != nullptr) observe_use(call, *one.target, nullptr, site);
+    }
+    call.note("selects", site);
+}
+
 } // namespace
 
 selected select_among(const raw_case* cases, case_scratch* scratch, std::size_t count,
@@ -266,6 +274,8 @@ selected select_among(const raw_case* cases, case_scratch* scratch, std::size_t 
     selected winner{};
     {
         runtime_call call(mobility_of(mode));
+        if (call.observed()) [[unlikely]]
+            observe_select(call, {cases, count}, site);
         winner = selection(call, {cases, count}, scratch, order, failure).run(site);
     }
     if (failure) [[unlikely]]

@@ -76,6 +76,8 @@ template <side Side>
     std::exception_ptr failure;
     const transfer status = with_kind(*target, [&]<element_kind Kind> {
         runtime_call call(mobility_of(mode));
+        if (call.observed()) [[unlikely]]
+            observe_use(call, *target, Side == side::send ? "sends" : "receives", site);
         target->lock.lock();
         return exchange<Side, Kind>(call, *target, value, put, mode, &failure, site, limit);
     });
@@ -239,7 +241,7 @@ bool close_channel(channel* target, std::source_location site) {
     if (target == nullptr) throw std::logic_error("gort: close of a nil channel");
     channel_ref keep_alive; // the first to be released may drop the last handle
     runtime_call call(mobility::stays);
-    if (call.observed()) check_ownership(call, *target);
+    if (call.observed()) observe_use(call, *target, "closes a channel", site);
 
     for (target->lock.lock(); target->busy; target->lock.lock()) {
         waiter waiting(call, wakers::one, goroutine_state::chan_send, site, mobility::stays);

@@ -9,6 +9,8 @@
 namespace gort::detail {
 namespace {
 
+constexpr const char* foreign_context = "a context from outside the simulation";
+
 /// The closer need not be the canceller, so it passes the canceller's past on to the receivers.
 void close_after(const cancellation& origin, channel& done) noexcept {
     sanitizers::acquire(&origin);
@@ -74,8 +76,9 @@ cancellation& cancellation::add_branch(std::atomic<cancellation*>& slot) {
     return *this;
 }
 
-void cancellation::start(runtime_call& /*call*/) noexcept {
+void cancellation::start(runtime_call& call) noexcept {
     if (above_ == nullptr) return;
+    if (call.observed()) check_border(call, above_->made_in_, foreign_context, site_);
     const std::lock_guard hold(above_->lock_);
     if (const cancellation* ended = above_->origin_.load(relaxed)) {
         origin_.store(ended, relaxed);
@@ -127,6 +130,7 @@ std::exception_ptr cancellation::cause() const {
 }
 
 void cancellation::enlist(runtime_call& call, wait_link& link, waiter& waiting) noexcept {
+    if (call.observed()) check_border(call, made_in_, foreign_context);
     {
         const std::lock_guard hold(lock_);
         if (!is_done()) return detail::enlist(waiters_, link, waiting);
@@ -178,6 +182,9 @@ void cancellation::begin_end(runtime_call& call, errc code, std::exception_ptr& 
     code_ = code;
     if (code == errc::cancelled) cause_.swap(cause); // the caller destroys the deadline's
     if (call.observed()) sanitizers::release(this);
+    call.note(code == errc::cancelled ? "cancels a context"
+                                      : "ends a context whose deadline was set",
+              code == errc::cancelled ? std::source_location() : site_);
     mark(*this);
 }
 

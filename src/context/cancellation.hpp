@@ -14,6 +14,7 @@
 
 #include "base/nanos.hpp"
 #include "context/node.hpp"
+#include "sched/border.hpp"
 #include "sched/timer_queue.hpp"
 #include "sched/wait.hpp"
 
@@ -100,6 +101,7 @@ private:
     void fire(runtime_call& call) noexcept override;
 
     cancellation* const above_;
+    const std::uint64_t made_in_ = current_run();
     nanos deadline_;
     scheduler* timer_owner_ = nullptr;
     std::source_location site_;

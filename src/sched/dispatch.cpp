@@ -104,7 +104,11 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
         call.thread()->current = self;
         *call.thread()->exceptions = {};
         call.leave();
-        run_closure(*self);
+        if ((self->needs & switch_needs::driver) == 0) [[likely]] {
+            run_closure(*self);
+        } else {
+            self->owner->driven_by()->run(*self);
+        }
         call.enter(mobility::ends);
 
         worker& now_on = *call.thread();
@@ -200,10 +204,11 @@ void run_from_loop(runtime_call& call, goroutine& first) noexcept {
 
 } // namespace gort::detail
 
-void gort::yield(std::source_location /*site*/) {
+void gort::yield(std::source_location site) {
     using namespace detail;
     runtime_call call(mobility::may_move);
     if (goroutine* self = call.current()) [[likely]] {
+        call.note("yields", site);
         step_aside(call, *self);
     } else {
         sched_yield();

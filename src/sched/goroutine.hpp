@@ -21,6 +21,7 @@ namespace gort::detail {
 
 class scheduler;
 class runtime_call;
+class waiter;
 struct worker;
 
 /// Free, runnable, or what it waits for. A running goroutine is runnable.
@@ -83,7 +84,10 @@ struct alignas(cache_line) goroutine : pooled, resumable {
     /// Called inside the runtime once the goroutine is gone, if not null.
     void (*on_end)(runtime_call&, void* argument) noexcept = nullptr;
     void* on_end_argument = nullptr;
-    worker* pinned_to = nullptr; // valid with switch_needs::pinned
+    union {
+        worker* pinned_to = nullptr; // with switch_needs::pinned
+        waiter* simulated_wait;      // with switch_needs::driver, while it waits
+    };
 
     alignas(std::max_align_t) std::array<std::byte, 96> small_closure;
     sanitizers::fiber fiber;

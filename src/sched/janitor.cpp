@@ -1,5 +1,6 @@
 #include "sched/janitor.hpp"
 
+#include "base/environment.hpp"
 #include "base/pages.hpp"
 #include "base/report.hpp"
 #include "base/threads.hpp"
@@ -63,7 +64,9 @@ void janitor::stop() noexcept {
 
 void janitor::read_thread_limit() {
     constexpr std::uint32_t most = std::numeric_limits<int>::max();
-    if (const auto limit = count_from_environment("GORT_MAX_THREADS", most)) thread_limit_ = *limit;
+    if (const auto limit = number_from_environment("GORT_MAX_THREADS", 1, most)) {
+        thread_limit_ = static_cast<std::uint32_t>(*limit);
+    }
 }
 
 std::uint32_t janitor::set_thread_limit(std::uint32_t limit) noexcept {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 namespace gort::detail {
 
@@ -23,8 +22,5 @@ proc_setting initial_procs();
 
 /// From the affinity of `thread` (zero is the caller) and the cgroup's quota.
 std::uint32_t default_procs(int thread);
-
-/// Empty if the variable is unset or blank. Throws std::invalid_argument if it is malformed.
-std::optional<std::uint32_t> count_from_environment(const char* variable, std::uint32_t most);
 
 } // namespace gort::detail

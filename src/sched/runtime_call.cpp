@@ -15,10 +15,32 @@ bool runtime_call::attend(mobility kind) noexcept {
     if ((alerts & (attention::lost | attention::preempted)) != 0) {
         runtime_call inner(*self, observed);
         settle_with_scheduler(inner, alerts, kind);
-        inner.self_ = nullptr; // leaving is up to the outer call
-        inner.observed_ = false;
+        inner.dismiss();
     }
+    if (observed) offer_switch(self);
     return observed;
+}
+
+void runtime_call::leave_observed(worker* thread) noexcept {
+    offer_switch(thread);
+    sanitizers::end_unchecked();
+}
+
+void runtime_call::offer_switch(worker* thread) noexcept {
+    if (driver* simulation = driver_of(thread)) {
+        runtime_call inner(*thread, true);
+        simulation->offer_switch(inner);
+        inner.dismiss();
+    }
+}
+
+driver* runtime_call::driver_of(const worker* thread) noexcept {
+    return thread != nullptr ? thread->owner.driven_by() : nullptr;
+}
+
+void runtime_call::note_on(const worker* thread, const char* action,
+                           std::source_location site) noexcept {
+    if (driver* simulation = driver_of(thread)) simulation->note(thread->current, action, site);
 }
 
 nanos runtime_call::now_on(const worker* thread) noexcept {

@@ -11,8 +11,11 @@
 #include "stack/sanitizers.hpp"
 
 #include <cstdint>
+#include <source_location>
 
 namespace gort::detail {
+
+class driver;
 
 /// Whether a call may wait, and so may return on another thread.
 /// A goroutine's last call is neither: it does not need a processor, and is not worth preempting.
@@ -45,7 +48,7 @@ public:
 
     [[gnu::always_inline]] void leave() noexcept {
         if (observed_) [[unlikely]]
-            sanitizers::end_unchecked();
+            leave_observed(self_);
         if (self_ != nullptr) [[likely]]
             self_->cross();
     }
@@ -60,6 +63,16 @@ public:
     }
     [[nodiscard]] goroutine* current() const noexcept {
         return self_ != nullptr ? self_->current : nullptr;
+    }
+
+    /// Null outside a simulation.
+    [[nodiscard]] driver* driven_by() const noexcept {
+        return observed_ ? driver_of(self_) : nullptr;
+    }
+    /// Tells a simulation what the goroutine does, for its report. `action` is a literal.
+    void note(const char* action, std::source_location site = {}) const noexcept {
+        if (observed_) [[unlikely]]
+            note_on(self_, action, site);
     }
 
     /// After a switch of stacks.
@@ -78,6 +91,16 @@ public:
 private:
     /// Returns whether the call is observed.
     static bool attend(mobility kind) noexcept;
+    static void leave_observed(worker* thread) noexcept;
+    static void offer_switch(worker* thread) noexcept;
+    static driver* driver_of(const worker* thread) noexcept;
+    static void note_on(const worker* thread, const char* action,
+                        std::source_location site) noexcept;
+    /// For a call that stands in for another, which will do the leaving.
+    void dismiss() noexcept {
+        self_ = nullptr;
+        observed_ = false;
+    }
     static std::uint32_t choose_on(worker* thread, std::uint32_t bound) noexcept;
 
     worker* self_;

@@ -1,6 +1,7 @@
 #include "sched/scheduler.hpp"
 
 #include "base/pages.hpp"
+#include "base/report.hpp"
 #include "sched/runtime.hpp"
 #include "stack/guards.hpp"
 
@@ -47,6 +48,15 @@ void scheduler::stop() noexcept {
     for (int pass = 0; pass < 2; ++pass) trim([] {});
 }
 
+void scheduler::begin_run() noexcept {
+    processor& only = first_processor();
+    while (only.pop() != nullptr) {
+    }
+    only.fresh_turn = false;
+    only.next_id = only.id_limit = 0;
+    next_id_ = 1;
+}
+
 void scheduler::push_global(goroutine& runnable) noexcept {
     goroutine* const arrival = &runnable;
     (runnable.has_started() ? global_woken : global_fresh).push({&arrival, 1});
@@ -78,6 +88,7 @@ void processor::overflow(queue& full, goroutine& runnable) noexcept {
 void scheduler::arm(runtime_call& call, timer_entry& entry, nanos due) noexcept {
     processor* held = call.held();
     const bool local = held != nullptr && &held->owner == this;
+    if (!local && driver_ != nullptr) fatal("a simulation's timer was used outside it");
     (local ? *held : first_processor()).timers.add(entry, due);
     if (!local || idle.watcher_oversleeps(due)) idle.watch(due);
     if (!local) revive();

@@ -31,7 +31,7 @@ class scheduler {
 public:
     /// Runs on threads of its own, from start() on.
     scheduler();
-    /// Has one processor and no thread; see drive().
+    /// Has one processor and no thread; see driven_thread.
     explicit scheduler(driver& its_driver);
     scheduler(const scheduler&) = delete;
     scheduler& operator=(const scheduler&) = delete;
@@ -49,9 +49,8 @@ public:
     /// Outside a call. Reads the default count again, if it applies and a second has passed.
     void follow_default_procs();
 
-    /// On a plain thread: runs `main` and the goroutines that it starts, in the order and by the
-    /// clock of the driver, until nothing can run.
-    void drive(const std::function<void()>& main);
+    /// For a driver: forgets what is queued, and makes ids and the order of picks start again.
+    void begin_run() noexcept;
 
     [[nodiscard]] driver* driven_by() const noexcept { return driver_; }
     [[nodiscard]] nanos now() const noexcept {
@@ -68,6 +67,7 @@ public:
     /// Makes `one` idle, if it is shelved.
     bool try_reinstate(processor& one) noexcept;
     [[nodiscard]] bool all_idle() const noexcept { return idle.idle_count() == in_use_; }
+    [[nodiscard]] processor& first_processor() const noexcept { return *processors_[1]; }
     [[nodiscard]] processor& express_processor() const noexcept { return *processors_[0]; }
 
     /// All that have ever been made.
@@ -132,7 +132,7 @@ public:
 
 private:
     void add_processors(std::uint32_t ordinary) noexcept;
-    [[nodiscard]] processor& first_processor() const noexcept { return *processors_[1]; }
+
     void push_global(goroutine& runnable) noexcept;
     void reinstate(processor& shelved) noexcept;
 

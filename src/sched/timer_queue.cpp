@@ -2,6 +2,7 @@
 
 #include "base/pages.hpp"
 #include "base/system.hpp"
+#include "sched/runtime_call.hpp"
 
 #include <algorithm>
 #include <array>
@@ -12,6 +13,7 @@ namespace gort::detail {
 namespace {
 
 constexpr std::uint32_t arity = 4;
+constexpr std::uint32_t not_a_position = ~std::uint32_t{0};
 constexpr std::uint32_t least_capacity = 256;
 
 } // namespace
@@ -66,6 +68,42 @@ void timer_queue::fire_due(runtime_call& call, nanos now, std::size_t batch) noe
     }
     for (timer_entry* entry : due) {
         if (entry != nullptr) entry->fire(call);
+    }
+}
+
+// Equal times form a subtree at the root. A random walk down it can stop anywhere.
+void timer_queue::fire_any_earliest(runtime_call& call, nanos now) noexcept {
+    std::unique_lock hold(lock_);
+    if (earliest() > now) return;
+    std::uint32_t position = 0;
+    for (std::uint32_t above = not_a_position; position != std::exchange(above, position);) {
+        std::uint32_t tied = 1;
+        const std::uint32_t first = (above * arity) + 1;
+        for (std::uint32_t child = first; child < std::min(first + arity, size_); ++child) {
+            if (heap_[child].due == earliest() && call.choose(++tied) == 0) position = child;
+        }
+    }
+    timer_entry& entry = remove_at(position);
+    entry.handle_ = timer_entry::not_pending;
+    if (!entry.claim()) return;
+    hold.unlock();
+    entry.fire(call);
+}
+
+timer_entry* timer_queue::withdraw_last() noexcept {
+    const std::lock_guard hold(lock_);
+    if (size_ == 0) return nullptr;
+    timer_entry& entry = remove_at(size_ - 1);
+    entry.handle_ = timer_entry::not_pending;
+    return &entry;
+}
+
+void timer_queue::discard_all() noexcept {
+    while (timer_entry* entry = withdraw_last()) entry->discard();
+}
+
+void timer_queue::forget_all() noexcept {
+    while (withdraw_last() != nullptr) {
     }
 }
 

@@ -37,6 +37,8 @@ private:
     virtual bool claim() noexcept = 0;
     /// With no lock held.
     virtual void fire(runtime_call& call) noexcept = 0;
+    /// Outside the runtime, in place of both: the clock has stopped for good.
+    virtual void discard() noexcept {}
 
     timer_queue* queue_ = nullptr;       // where it was last armed
     std::uint32_t handle_ = not_pending; // under that queue's lock
@@ -58,6 +60,13 @@ public:
     static constexpr std::size_t largest_batch = 64;
     void fire_due(runtime_call& call, nanos now, std::size_t batch = largest_batch) noexcept;
 
+    // For a driver.
+    /// Fires one of those that share the earliest time, by the call's choice, if that is due.
+    void fire_any_earliest(runtime_call& call, nanos now) noexcept;
+    /// Each empties the queue; the first, outside the runtime, also lets entries free themselves.
+    void discard_all() noexcept;
+    void forget_all() noexcept;
+
     /// Returns the memory of a burst, if few timers are left.
     void trim() noexcept;
 
@@ -73,6 +82,7 @@ private:
         std::uint32_t position; // for a free handle, the next free one
     };
 
+    timer_entry* withdraw_last() noexcept;
     /// Does not touch the entry.
     timer_entry& remove_at(std::uint32_t position) noexcept;
     void settle(node moving, std::uint32_t position) noexcept;

@@ -32,6 +32,8 @@ public:
         if (parked_ != nullptr && (kind == mobility::may_move || must_park(*parked_))) [[likely]] {
             parked_->wait_site = site;
             parked_->state = reason;
+            if (call.observed() && must_park(*parked_)) [[unlikely]]
+                parked_->owner->driven_by()->note_wait(*parked_, *this);
         } else {
             parked_ = nullptr;
         }
@@ -68,6 +70,13 @@ public:
         }
     }
 
+    /// For a simulator: it will never run again, so no claim may succeed.
+    void abandon() noexcept {
+        abandoned_ = contested_ = true;
+        claimed_.store(1, std::memory_order_relaxed);
+    }
+    [[nodiscard]] bool is_abandoned() const noexcept { return abandoned_; }
+
     // Written by the waker that won.
     wait_link* winner = nullptr;
     wait_outcome outcome = wait_outcome::done;
@@ -84,6 +93,7 @@ private:
     event alarm_;
     std::atomic<std::uint32_t> claimed_{0};
     bool contested_;
+    bool abandoned_ = false;
 };
 
 [[noreturn]] void wait_for_ever(goroutine_state reason, std::source_location site) noexcept;

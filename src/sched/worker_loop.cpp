@@ -6,28 +6,8 @@
 #include "sched/handover.hpp"
 #include "sched/search.hpp"
 
-#include <gort/go.hpp>
-
 namespace gort::detail {
 namespace {
-
-/// Makes the calling thread a worker, inside gort, for as long as it lives.
-class worker_scope {
-public:
-    explicit worker_scope(worker& self) noexcept : call(self, self.owner.observed()) {
-        self.crossings.store(1, relaxed);
-        self.alerts.store(attention::lost | (call.observed() ? attention::observed : 0), relaxed);
-        self.bind();
-        sanitizers::begin_unchecked();
-        sanitizers::excuse_thread_locals();
-    }
-    ~worker_scope() { worker::unbind(); }
-
-    runtime_call call;
-
-private:
-    signal_stack for_overflows_;
-};
 
 /// Makes the thread a searcher with a processor. False if it should end.
 bool wait_for_processor(worker& self) noexcept {
@@ -94,31 +74,19 @@ void run_worker(worker& self) noexcept {
     self.timer.destroy();
 }
 
-void scheduler::drive(const std::function<void()>& main) {
+worker_scope::worker_scope(worker& self) noexcept : call(self, self.owner.observed()) {
+    self.crossings.store(1, relaxed);
+    self.alerts.store(attention::lost | (call.observed() ? attention::observed : 0), relaxed);
+    self.bind();
+    sanitizers::begin_unchecked();
+    sanitizers::excuse_thread_locals();
+}
+
+driven_thread::driven_thread(scheduler& driven) noexcept : self_(driven) {
     report_crashes();
-    worker self(*this);
-    worker_scope scope(self);
-    runtime_call& call = scope.call;
-    processor& only = first_processor();
-    self.held = &only;
-    self.alerts.fetch_and(~attention::lost, relaxed);
-    only.share = sharing::kept;
-
-    call.leave();
-    go(std::cref(main));
-    call.enter(mobility::stays);
-    for (;;) {
-        only.timers.fire_due(call, driver_->now());
-        do {
-            while (goroutine* runnable = only.pop()) driver_->add_runnable(*runnable);
-        } while (take_global_work(only));
-
-        if (goroutine* next = driver_->take_runnable()) {
-            run_from_loop(call, *next);
-        } else if (earliest_timer() == never || !driver_->advance_to(earliest_timer())) {
-            return;
-        }
-    }
+    self_.held = &driven.first_processor();
+    self_.held->share = sharing::kept;
+    self_.alerts.fetch_and(~attention::lost, relaxed);
 }
 
 } // namespace gort::detail

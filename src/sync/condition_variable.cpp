@@ -47,12 +47,14 @@ void for_each_ticket(wait_list& list, Visit visit) noexcept {
 
 [[gnu::noinline]] void notify(short_lock& guard, wait_list& list, bool all) noexcept {
     runtime_call call(mobility::stays);
+    call.note(all ? "notifies all" : "notifies one");
     wake_list woken;
     {
         const std::lock_guard hold(guard);
         for_each_ticket(list, [&](ticket& chosen) {
             if (chosen.stage == progress::leaving) return true;
             delist(list, chosen.link);
+            if (chosen.stage == progress::waiting && chosen.waiting.is_abandoned()) return true;
             // If its limit has won the waiter, it is awake already and will see the stage.
             if (chosen.stage == progress::waiting && chosen.waiting.claim()) {
                 chosen.waiting.winner = &chosen.link;

@@ -14,7 +14,10 @@ namespace {
     runtime_call call(mobility_of(limit));
     const bool taken = exclusion::try_lock(state) ||
                        exclusion::wait_for_lock(call, state, limit, goroutine_state::mutex);
-    if (taken && call.observed()) sanitizers::acquire(&state);
+    if (taken && call.observed()) {
+        sanitizers::acquire(&state);
+        call.note("locks a mutex", limit.site);
+    }
     return taken;
 }
 
@@ -26,6 +29,7 @@ namespace {
 [[gnu::noinline]] void unlock_generally(mutex_state& state) noexcept {
     runtime_call call(mobility::stays);
     if (call.observed()) sanitizers::release(&state);
+    call.note("unlocks a mutex");
     wake_list woken;
     exclusion::unlock(call, state, woken);
     woken.wake_all(call);

@@ -25,7 +25,7 @@ void check_units(std::int64_t units) {
     wake_list woken;
     while (wait_link* oldest = state.waiters.oldest.load(relaxed)) {
         const std::int64_t units = *static_cast<const std::int64_t*>(oldest->value);
-        if (units > state.available) break;
+        if (units > state.available && !oldest->owner->is_abandoned()) break;
         delist(state.waiters, *oldest);
         if (!oldest->owner->claim()) continue;
         oldest->owner->winner = oldest;
@@ -42,6 +42,11 @@ bool take(runtime_call& call, semaphore_state& state, std::int64_t units,
     if (units <= state.available && !has_waiters(state.waiters)) [[likely]] {
         state.available -= units;
         return true;
+    }
+    if (wait_link* oldest = state.waiters.oldest.load(relaxed);
+        oldest != nullptr && oldest->owner->is_abandoned()) {
+        serve_waiters(call, state, hold);
+        return take(call, state, units, limit);
     }
     if (has_expired(call, limit)) return false;
 
@@ -79,7 +84,10 @@ bool semaphore::acquire_within(std::int64_t units, const wait_limit& limit) {
     check_units(units);
     runtime_call call(mobility_of(limit));
     const bool taken = take(call, state_, units, limit);
-    if (taken && call.observed()) sanitizers::acquire(&state_);
+    if (taken && call.observed()) {
+        sanitizers::acquire(&state_);
+        call.note("acquires a semaphore", limit.site);
+    }
     return taken;
 }
 
@@ -88,6 +96,7 @@ void semaphore::release(std::int64_t units) {
     {
         runtime_call call(mobility::stays);
         if (call.observed()) sanitizers::release(&state_);
+        call.note("releases a semaphore");
         std::unique_lock hold(state_.guard);
         if (units <= state_.capacity - state_.available) [[likely]] {
             state_.available += units;

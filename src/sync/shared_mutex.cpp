@@ -137,6 +137,7 @@ bool wait_for_writer(runtime_call& call, shared_mutex_state& state, const wait_l
             return false;
         }
         if (call.observed()) sanitizers::acquire(written_edge(state));
+        call.note("takes a read lock", limit.site);
     }
     if (overlapped) reader_counts::note_overlap(state);
     return true;
@@ -168,6 +169,7 @@ void leave_under_guard(shared_mutex_state& state, wake_list& woken) noexcept {
 [[gnu::noinline]] void stop_reading_generally(shared_mutex_state& state) noexcept {
     runtime_call call(mobility::stays);
     if (call.observed()) sanitizers::release(read_edge(state));
+    call.note("releases a read lock");
     if (reader_counts::leave(count_for(state, call.thread()))) return;
     wake_list woken;
     leave_under_guard(state, woken);
@@ -215,6 +217,7 @@ bool shared_mutex::lock_within(const wait_limit& limit) noexcept {
     if (call.observed()) {
         sanitizers::acquire(written_edge(state_));
         sanitizers::acquire(read_edge(state_));
+        call.note("takes a write lock", limit.site);
     }
     return true;
 }
@@ -222,6 +225,7 @@ bool shared_mutex::lock_within(const wait_limit& limit) noexcept {
 void shared_mutex::unlock() noexcept {
     runtime_call call(mobility::stays);
     if (call.observed()) sanitizers::release(written_edge(state_));
+    call.note("releases a write lock");
     wake_list woken;
     {
         const std::lock_guard hold(state_.guard);

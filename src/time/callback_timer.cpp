@@ -23,6 +23,7 @@ std::shared_ptr<callback_timer> callback_timer::make(std::move_only_function<voi
 bool callback_timer::start(nanos delay) noexcept {
     runtime_call call(mobility::stays);
     if (call.observed()) sanitizers::release(this);
+    check_border(call, made_in_, "a timer from outside the simulation, made", site_);
     const std::lock_guard hold(lock_);
     const bool was_pending = cancel();
     if (!was_pending) references_.fetch_add(1, relaxed);
@@ -31,7 +32,8 @@ bool callback_timer::start(nanos delay) noexcept {
 }
 
 bool callback_timer::stop() noexcept {
-    const runtime_call call(mobility::stays);
+    runtime_call call(mobility::stays);
+    check_border(call, made_in_, "a timer from outside the simulation, made", site_);
     const std::lock_guard hold(lock_);
     const bool was_pending = cancel();
     if (was_pending) references_.fetch_sub(1, relaxed); // the caller's handle holds another

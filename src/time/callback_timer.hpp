@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sched/border.hpp"
 #include "sched/timer_queue.hpp"
 
 #include <gort/detail/wait_list.hpp>
@@ -30,11 +31,13 @@ private:
 
     bool claim() noexcept override { return true; }
     void fire(runtime_call& call) noexcept override;
+    void discard() noexcept override { drop_reference(); }
     void drop_reference() noexcept;
 
     std::move_only_function<void()> callback_;
     std::source_location site_;
     scheduler& owner_;
+    std::uint64_t made_in_ = current_run();
     std::atomic<std::size_t> references_{1};
     short_lock lock_; // serialises start() and stop()
 };

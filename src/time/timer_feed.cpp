@@ -41,7 +41,7 @@ bool timer_feed::stop() noexcept {
 }
 
 bool timer_feed::set(runtime_call& call, bool running, nanos due, nanos period) noexcept {
-    if (call.observed()) check_ownership(call, fed_);
+    if (call.observed()) observe_use(call, fed_, running ? "sets a timer" : "stops a timer", {});
     const std::lock_guard hold(fed_.lock);
     due_ = due;
     period_ = period;

@@ -1,0 +1,32 @@
+#include "base/environment.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace gort::detail {
+
+std::optional<std::uint64_t> number_from_environment(const char* variable, std::uint64_t least,
+                                                     std::uint64_t most) {
+    const char* setting = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
+    std::string_view text = setting != nullptr ? setting : "";
+    constexpr std::string_view blanks = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    if (text.empty()) return std::nullopt;
+    text.remove_suffix(text.size() - 1 - text.find_last_not_of(blanks));
+
+    std::uint64_t number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error != std::errc{} || end != text.end() || number < least || number > most) {
+        throw std::invalid_argument(std::string("gort: ") + variable +
+                                    " must be a whole number from " + std::to_string(least) +
+                                    " to " + std::to_string(most) + ", not \"" + std::string(text) +
+                                    '"');
+    }
+    return number;
+}
+
+} // namespace gort::detail
