@@ -18,8 +18,8 @@ void end_blocking() noexcept;
 
 } // namespace detail
 
-/// Calls `function` on the present thread, having passed the processor on. It is only ever an
-/// optimisation: unannounced, the processor is passed on a millisecond or two later.
+/// Calls `function` on the present thread. If it blocks while others wait, its processor is passed
+/// on within tens of microseconds; unannounced, that takes a millisecond or two.
 template <std::invocable F>
 std::invoke_result_t<F> blocking(F&& function) {
     struct announcement {

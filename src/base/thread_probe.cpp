@@ -56,12 +56,12 @@ thread_state thread_probe::state() const noexcept {
     return letter == 'S' || letter == 'D' ? thread_state::asleep : thread_state::runnable;
 }
 
-bool thread_probe::waits_on_futex() const noexcept {
-    std::array<char, 16> buffer;
+bool thread_probe::waits_for_lock() const noexcept {
+    std::array<char, 64> buffer; // "NUMBER ADDRESS OPERATION VALUE ..."
     const std::string_view text = read_task_file(id_, "syscall", buffer);
     long number = -1;
     std::from_chars(text.begin(), text.end(), number);
-    return number == SYS_futex;
+    return number == SYS_futex && text.contains(" 0x80 0x2 "); // FUTEX_WAIT_PRIVATE, contended
 }
 
 void ask_for_short_slices(bool wanted) noexcept {

@@ -20,7 +20,8 @@ public:
     [[nodiscard]] nanos processor_time() const noexcept;
     /// Each of these costs about six.
     [[nodiscard]] thread_state state() const noexcept;
-    [[nodiscard]] bool waits_on_futex() const noexcept;
+    /// In std::mutex, malloc, or another of glibc's locks; not on a condition or a future.
+    [[nodiscard]] bool waits_for_lock() const noexcept;
 
 private:
     published<int> id_;

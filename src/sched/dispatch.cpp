@@ -159,7 +159,9 @@ goroutine* respect_pins(worker& thread, goroutine* next) noexcept {
     if (thread.pinned == nullptr) return next;
     if (next != nullptr) thread.held->push_next(*next);
     if (thread.held != nullptr) pass_on(detach(thread));
+    thread.owner.chores.count_idle_pin(1);
     attach(thread, *thread.await_grant(never));
+    thread.owner.chores.count_idle_pin(-1);
     return thread.pinned;
 }
 

@@ -16,7 +16,7 @@ constexpr nanos longest_debt = 100 * millisecond;
 } // namespace
 
 void express_lane::offer(nanos now) noexcept {
-    if (repaid_at_ - now > longest_debt || !owner_.suspended.admits_express()) return;
+    if (repaid_at_ - now > longest_debt || !owner_.suspended.admits_express(now)) return;
     if (owner_.try_reinstate(owner_.express_processor())) owner_.idle.notify();
 }
 

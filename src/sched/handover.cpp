@@ -105,7 +105,7 @@ void settle_with_scheduler(runtime_call& call, std::uint32_t alerts, mobility ki
         self.held = nullptr;
         if ((alerts & attention::awaits_lock) != 0) {
             self.alerts.fetch_and(~attention::awaits_lock, relaxed);
-            self.owner.suspended.count_lock_waiters(-1);
+            self.owner.suspended.remove_lock_waiter();
         }
         if (processor* idle = take_lasting_idle(self.owner)) {
             carry_on_with(self, *idle);
@@ -125,15 +125,24 @@ void settle_with_scheduler(runtime_call& call, std::uint32_t alerts, mobility ki
     }
 }
 
+// Most calls that may block are back before a thread could take over, so this only alerts the
+// monitor.
 void begin_blocking() noexcept {
     const runtime_call call(mobility::stays);
-    if (call.held() == nullptr || call.thread()->owner.driven_by() != nullptr) return;
-    pass_on(detach(*call.thread()));
-    call.thread()->timer.fire_after(unaccounted_time);
+    if (call.held() == nullptr || call.driven_by() != nullptr) return;
+    scheduler& owner = call.thread()->owner;
+    call.thread()->expects_to_block = true;
+    if (call.held()->has_work() || owner.has_global_work() || !owner.suspended.empty()) {
+        owner.watchman.hurry();
+    }
 }
 
 void end_blocking() noexcept {
-    const runtime_call regains_a_processor(mobility::stays);
+    const runtime_call call(mobility::stays);
+    const goroutine* running = call.current();
+    if (running == nullptr) return;
+    call.thread()->expects_to_block = false;
+    if (call.held() == nullptr && running->preemption_holds == 0) suspend(*call.thread());
 }
 
 } // namespace gort::detail

@@ -32,7 +32,8 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
         held.housekeeping_at = 0;
         return false;
     }
-    const nanos elapsed = std::max(now - std::exchange(held.last_housekeeping, now), nanos{1});
+    const nanos elapsed = std::max(now - held.last_housekeeping, nanos{1});
+    held.last_housekeeping = now;
     const nanos period = held.housekeeping_period;
     held.housekeeping_period = static_cast<std::uint32_t>(std::clamp(
         period * housekeeping_interval / elapsed, nanos{1}, std::min(2 * period, longest_period)));

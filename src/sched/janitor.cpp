@@ -4,6 +4,7 @@
 #include "base/pages.hpp"
 #include "base/report.hpp"
 #include "base/threads.hpp"
+#include "sched/runtime.hpp"
 #include "sched/scheduler.hpp"
 #include "sched/worker_loop.hpp"
 
@@ -21,6 +22,7 @@ constexpr nanos thread_retry_interval = 100 * millisecond;
 
 void* worker_body(void* argument) {
     auto& self = *static_cast<worker*>(argument);
+    mark_own_thread(); // for the destructors of its thread-locals
     run_worker(self);
     self.finished.store(true, std::memory_order_release);
     return nullptr;
@@ -28,14 +30,19 @@ void* worker_body(void* argument) {
 
 } // namespace
 
-// After a failure, a later call makes the threads that are still missing.
+janitor::~janitor() {
+    while (workers_ != nullptr) {
+        unmap_pages(std::exchange(workers_, workers_->next_worker), sizeof(worker));
+    }
+}
+
 void janitor::start() {
     pthread_sigmask(SIG_SETMASK, nullptr, &worker_mask_);
     sigdelset(&worker_mask_, SIGSEGV);
     sigdelset(&worker_mask_, preemption_signal);
-    int error = threads_ == 0 ? start_worker() : 0;
+    int error = start_worker();
     if (error == 0) error = owner_.watchman.start();
-    if (error == 0 && !started_) {
+    if (error == 0) {
         const auto body = [](void* self) -> void* {
             static_cast<janitor*>(self)->run();
             return nullptr;
@@ -49,17 +56,19 @@ void janitor::start() {
 void janitor::stop() noexcept {
     stopping_ = true;
     bell_.signal();
-    pthread_join(thread_, nullptr);
-    stopping_ = started_ = false;
+    if (std::exchange(started_, false)) pthread_join(thread_, nullptr);
+    stopping_ = false;
     thread_id_ = 0;
-    for (const worker* one = workers_; one != nullptr; one = one->next_worker) {
-        if (one->joinable) pthread_join(one->thread, nullptr);
+    for (worker* one = workers_; one != nullptr; one = one->next_worker) {
+        if (std::exchange(one->joinable, false)) pthread_join(one->thread, nullptr);
     }
     threads_ = 0;
     owner_.watchman.stop();
-    while (workers_ != nullptr) {
-        unmap_pages(std::exchange(workers_, workers_->next_worker), sizeof(worker));
-    }
+}
+
+void janitor::count_idle_pin(int change) noexcept {
+    const int idle = idle_pins_ += change;
+    if (change > 0 && std::cmp_greater_equal(idle, thread_limit_.load())) request_thread();
 }
 
 void janitor::read_thread_limit() {
@@ -127,7 +136,8 @@ void janitor::run() noexcept {
 
 void janitor::serve_thread_requests() noexcept {
     if (!thread_wanted_.exchange(false) || !owner_.idle.needs_thread()) return;
-    if (const std::uint32_t limit = thread_limit_; threads_ >= limit) {
+    if (const std::uint32_t limit = thread_limit_;
+        threads_ >= limit && std::cmp_less(idle_pins_.load(), threads_.load())) {
         if (std::exchange(limit_reported_, true)) return;
         report("the limit of %u threads is reached, so new work waits until a goroutine stops "
                "blocking or computing. To raise it, set GORT_MAX_THREADS or call "

@@ -23,10 +23,14 @@ class janitor {
 public:
     explicit janitor(scheduler& owner) : owner_(owner) {}
 
+    janitor(const janitor&) = delete;
+    janitor& operator=(const janitor&) = delete;
+    ~janitor();
+
     /// Makes the janitor, the monitor and the first worker. Throws std::system_error if it cannot.
     void start();
 
-    /// Joins all of gort's threads. The idle set is stopping.
+    /// Joins all of gort's threads, also after a start() that threw. The idle set is stopping.
     void stop() noexcept;
 
     /// Takes GORT_MAX_THREADS, if it is set. Throws std::invalid_argument if it is malformed.
@@ -37,6 +41,9 @@ public:
     [[nodiscard]] int thread_id() const noexcept { return thread_id_; }
 
     void request_thread() noexcept;
+    /// A pinned goroutine's thread begins or ends waiting for it. The limit gives way if all do,
+    /// since none would be left to wake them.
+    void count_idle_pin(int change) noexcept;
     /// The calling worker is ending of its own accord.
     void note_lost_thread() noexcept;
     [[nodiscard]] bool has_spare_threads() const noexcept;
@@ -57,6 +64,7 @@ private:
     std::atomic<bool> thread_wanted_{false};
     std::atomic<std::uint32_t> threads_{0};
     std::atomic<std::uint32_t> thread_limit_{default_max_threads};
+    std::atomic<int> idle_pins_{0};
     std::atomic<int> trims_left_{0};
     std::atomic<bool> stopping_{false};
     published<int> thread_id_;

@@ -30,7 +30,6 @@ constexpr nanos trial_interval = 8 * millisecond;
 } // namespace
 
 int monitor::start() noexcept {
-    if (started_) return 0;
     const auto body = [](void* self) -> void* {
         static_cast<monitor*>(self)->run();
         return nullptr;
@@ -41,6 +40,7 @@ int monitor::start() noexcept {
 }
 
 void monitor::stop() noexcept {
+    if (!started_) return;
     stopping_ = true;
     bell_.signal();
     pthread_join(thread_, nullptr);
@@ -50,6 +50,10 @@ void monitor::stop() noexcept {
 void monitor::rouse() noexcept {
     full_fence(); // pairs with the one in sleep_while_idle(): one side sees the other's write
     if (asleep_.load(relaxed) && asleep_.exchange(false, relaxed)) bell_.signal();
+}
+
+void monitor::hurry() noexcept {
+    if (!hurried_.load(relaxed) && !hurried_.exchange(true, relaxed)) bell_.signal();
 }
 
 void monitor::sleep_while_idle() noexcept {
@@ -98,6 +102,12 @@ nanos monitor::relieve_stalls(nanos now) noexcept {
     const bool saturated = owner_.idle.idle_count() == 0;
     const bool others_wait = !owner_.suspended.empty() || owner_.has_common_work(now);
     eager_tick_ = std::min(eager_tick_ + (eager_tick_ / 4), second);
+    if (!is_hurrying_ && hurried_.load(relaxed)) {
+        is_hurrying_ = true;
+        eager_tick_ = tick_after_retake;
+    } else if (is_hurrying_ && eager_tick_ > tick_beside_idle) {
+        hurried_ = is_hurrying_ = false;
+    }
     bool any_moving = !saturated;
     bool woken_wait = false;
     nanos neglected = never; // the earliest timer that its own processor will not fire

@@ -25,13 +25,15 @@ class monitor {
 public:
     explicit monitor(scheduler& owner) : owner_(owner) {}
 
-    /// Returns an error number, or zero. Does nothing if the thread runs.
+    /// Returns an error number, or zero.
     int start() noexcept;
 
     void stop() noexcept;
 
     /// After taking an idle processor, or joining the rota.
     void rouse() noexcept;
+    /// A thread is about to block while work waits: look soon, and often for a while.
+    void hurry() noexcept;
     [[nodiscard]] std::uint64_t ticks() const noexcept { return ticks_; }
 
 private:
@@ -59,10 +61,12 @@ private:
     pthread_t thread_{};
     bool started_ = false;
     std::atomic<bool> stopping_{false};
+    std::atomic<bool> hurried_{false}; // stays set while the ticks are short
 
     // Written by the thread alone.
     alignas(cache_line) published<std::uint64_t> ticks_;
     nanos eager_tick_ = second;
+    bool is_hurrying_ = false;
     nanos stranded_since_ = never;
     std::array<observation, max_procs + 1> seen_{};
 };

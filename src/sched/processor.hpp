@@ -60,7 +60,7 @@ struct alignas(cache_line) processor {
     std::uint64_t id_limit = 0;
     slab_cache<goroutine, 256> records;
     slab_cache<stack, 16> stacks; // of the default size
-    nanos last_housekeeping = 0;
+    published<nanos> last_housekeeping;
     nanos oldest_turn_at = 0;
     nanos turn_ends = 0; // of the rota, or of the queues
     bool serves_rota = false;

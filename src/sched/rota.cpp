@@ -60,12 +60,15 @@ void rota::give_turn_to_queues(processor& subject, nanos now) noexcept {
     give_turn(subject, false, now);
 }
 
-int rota::crowd() const noexcept {
-    return static_cast<int>(size()) + lock_waiters_.load(relaxed);
+int rota::crowd(nanos now) const noexcept {
+    const auto members = static_cast<int>(size());
+    // A suspended holder needs a round of the rota to pass its lock on.
+    const bool locks_move = now - lock_passed_at_ < (5 + (2 * members)) * time_slice;
+    return members + (locks_move ? lock_waiters_.load(relaxed) : 0);
 }
 
 bool rota::admits_more(const processor& spare, nanos now) noexcept {
-    const int members = crowd();
+    const int members = crowd(now);
     const int slack = static_cast<int>(spare.owner.procs());
     int ceiling =
         std::max(least_ceiling + slack, std::min(ceiling_.load(relaxed), members + slack));
@@ -76,8 +79,8 @@ bool rota::admits_more(const processor& spare, nanos now) noexcept {
     return members <= ceiling;
 }
 
-bool rota::admits_express() const noexcept {
-    return empty() || crowd() < ceiling_.load(relaxed) + express_room;
+bool rota::admits_express(nanos now) const noexcept {
+    return empty() || crowd(now) < ceiling_.load(relaxed) + express_room;
 }
 
 } // namespace gort::detail

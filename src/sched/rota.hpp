@@ -29,8 +29,13 @@ public:
     /// Grants `spare` to the member that has waited longest. False if there is none.
     bool resume_oldest(processor& spare, nanos now) noexcept;
 
-    /// Threads that are blocked on locks count as members, since a member may hold those locks.
-    void count_lock_waiters(int change) noexcept { lock_waiters_.fetch_add(change, relaxed); }
+    /// Threads that are blocked on locks count as members while such locks keep changing hands:
+    /// more threads would only join the queue. Those that wait for long say nothing about new work.
+    void add_lock_waiter() noexcept { lock_waiters_.fetch_add(1, relaxed); }
+    void remove_lock_waiter() noexcept {
+        lock_waiters_.fetch_sub(1, relaxed);
+        lock_passed_at_ = real_now();
+    }
 
     /// For its holder: whether `subject` should go to the rota now.
     [[nodiscard]] static bool has_turn(const processor& subject, nanos now) noexcept;
@@ -39,15 +44,16 @@ public:
     /// Whether `spare` may go to queued work.
     bool admits_more(const processor& spare, nanos now) noexcept;
     /// Whether the express processor may run. It has some room above the ceiling.
-    [[nodiscard]] bool admits_express() const noexcept;
+    [[nodiscard]] bool admits_express(nanos now) const noexcept;
 
 private:
-    [[nodiscard]] int crowd() const noexcept;
+    [[nodiscard]] int crowd(nanos now) const noexcept;
 
     static constexpr int least_ceiling = 40;
 
     published<std::uint32_t> size_;
     atomic<int> lock_waiters_{0};
+    published<nanos> lock_passed_at_;
     atomic<int> ceiling_{least_ceiling};
     lock_type lock_;
     worker* oldest_ = nullptr;

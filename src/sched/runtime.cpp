@@ -28,6 +28,12 @@ constinit std::atomic<bool> has_threads{false};
 constinit std::atomic<bool> forked{false};
 constinit short_lock starting; // and stopping; goroutines never take it
 
+constinit std::atomic<bool> signals_watched{false};
+constinit thread_local bool is_own_thread = false;
+
+enum class stopping : std::uint8_t { no, yes, for_a_moment };
+constinit std::atomic<stopping> stop_state{stopping::no}; // leaves `no` under `starting`
+
 void note_fork_in_child() {
     if (!has_threads) return;
     forked = true;
@@ -35,10 +41,17 @@ void note_fork_in_child() {
     if (worker* self = this_worker()) self->alerts.fetch_or(attention::forked, relaxed);
 }
 
-[[gnu::noinline]] scheduler& start_real_scheduler() {
-    refuse_if_forked();
-    const std::lock_guard hold(starting);
-    if (running.load(relaxed) != nullptr) return *made;
+// These two are under `starting`.
+
+void stop_threads() noexcept {
+    made.load()->stop();
+    remove_preemption_handler();
+    stop_reporting_crashes();
+    has_threads = false;
+}
+
+void start_threads() {
+    if (running.load(relaxed) != nullptr) return;
     if (made == nullptr) {
         const proc_setting first = initial_procs();
         auto* fresh = new (storage.data()) scheduler;
@@ -49,8 +62,27 @@ void note_fork_in_child() {
     has_threads = true;
     report_crashes();
     install_preemption_handler();
-    made.load()->start();
+    try {
+        made.load()->start();
+    } catch (...) {
+        stop_threads();
+        throw;
+    }
     running.store(made, std::memory_order_release);
+}
+
+/// Unless `patient`, a shutdown that is under way is only asked to start it again.
+[[gnu::noinline]] scheduler& start_real_scheduler(bool patient) {
+    refuse_if_forked();
+    std::unique_lock hold(starting, std::defer_lock);
+    for (backoff waiting; !hold.try_lock(); waiting.pause()) {
+        stopping seen = stopping::yes;
+        if (!patient && (stop_state.compare_exchange_strong(seen, stopping::for_a_moment) ||
+                         seen == stopping::for_a_moment)) {
+            return *made;
+        }
+    }
+    start_threads();
     return *made;
 }
 
@@ -79,6 +111,7 @@ std::string describe_remaining(scheduler& subject) {
         return std::to_string(count) +
                (count == 1 ? " goroutine remains: " : " goroutines remain, among them ") + example;
     }
+    if (signals_watched) return "signals are watched";
     return subject.earliest_timer() != never ? "a timer or a context's deadline is pending" : "";
 }
 
@@ -102,9 +135,26 @@ scheduler* real_scheduler_if_made() noexcept {
 }
 
 scheduler& real_scheduler() {
-    // Acquire pairs with the release in start_real_scheduler().
+    // Acquire pairs with the release in start_threads().
     scheduler* started = running.load(std::memory_order_acquire);
-    return started != nullptr ? *started : start_real_scheduler();
+    return started != nullptr ? *started : start_real_scheduler(!is_own_thread);
+}
+
+void revive_real_scheduler() noexcept {
+    full_fence(); // pairs with the one in shutdown(): one side sees the other's write
+    if (running.load(relaxed) == nullptr) start_real_scheduler(false);
+}
+
+void mark_own_thread() noexcept {
+    is_own_thread = true;
+}
+
+bool signals_are_watched() noexcept {
+    return signals_watched;
+}
+
+void set_signals_watched(bool watched) noexcept {
+    signals_watched = watched;
 }
 
 } // namespace gort::detail
@@ -121,13 +171,12 @@ void gort::shutdown() {
     const std::lock_guard hold(starting);
     scheduler* const subject = running.exchange(nullptr);
     if (subject == nullptr) return;
-    full_fence(); // pairs with the one in scheduler::revive(): later work starts it again
+    full_fence(); // pairs with the one in revive_real_scheduler(): later work starts it again
     if (const std::string remaining = describe_remaining(*subject); !remaining.empty()) {
         running = subject;
         throw std::logic_error("gort: cannot shut down while " + remaining);
     }
-    subject->stop();
-    remove_preemption_handler();
-    stop_reporting_crashes();
-    has_threads = false;
+    stop_state = stopping::yes;
+    stop_threads();
+    if (stop_state.exchange(stopping::no) == stopping::for_a_moment) start_threads();
 }

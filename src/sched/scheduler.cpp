@@ -63,6 +63,7 @@ void scheduler::push_global(goroutine& runnable) noexcept {
 }
 
 void scheduler::inject(goroutine& runnable) noexcept {
+    refuse_if_forked();
     push_global(runnable);
     idle.notify();
     revive();
@@ -70,9 +71,7 @@ void scheduler::inject(goroutine& runnable) noexcept {
 
 // Objects remember their scheduler, and may be used after a shutdown.
 void scheduler::revive() const noexcept {
-    if (driver_ != nullptr || this_worker() != nullptr) return;
-    full_fence(); // pairs with the one in shutdown(): one side sees the other's write
-    real_scheduler();
+    if (driver_ == nullptr && this_worker() == nullptr) revive_real_scheduler();
 }
 
 void processor::overflow(queue& full, goroutine& runnable) noexcept {
@@ -88,7 +87,10 @@ void processor::overflow(queue& full, goroutine& runnable) noexcept {
 void scheduler::arm(runtime_call& call, timer_entry& entry, nanos due) noexcept {
     processor* held = call.held();
     const bool local = held != nullptr && &held->owner == this;
-    if (!local && driver_ != nullptr) fatal("a simulation's timer was used outside it");
+    if (!local) [[unlikely]] {
+        refuse_if_forked();
+        if (driver_ != nullptr) fatal("a simulation's timer was used outside it");
+    }
     (local ? *held : first_processor()).timers.add(entry, due);
     if (!local || idle.watcher_oversleeps(due)) idle.watch(due);
     if (!local) revive();
@@ -125,10 +127,12 @@ bool scheduler::has_shareable_work() const noexcept {
 }
 
 bool scheduler::block(sleeper& one, nanos deadline, bool watching) noexcept {
-    event& alarm = static_cast<worker::bed&>(one).alarm;
-    if (watching) return events.sleep_until(alarm, deadline);
-    alarm.wait_until(deadline);
-    return false;
+    auto& bed = static_cast<worker::bed&>(one);
+    bed.steering.begin_wait(this_worker()->probe.id());
+    const bool has_events = watching && events.sleep_until(bed.alarm, deadline);
+    if (!watching) bed.alarm.wait_until(deadline);
+    bed.steering.end_wait();
+    return has_events;
 }
 
 void scheduler::unblock(sleeper& one, bool watching) noexcept {

@@ -3,6 +3,8 @@
 #include "sched/handover.hpp"
 #include "sched/scheduler.hpp"
 
+#include <algorithm>
+
 namespace gort::detail {
 namespace {
 
@@ -37,9 +39,14 @@ pace stall_watch::review(processor& subject, nanos now, bool saturated, bool oth
     const nanos used = holder->probe.processor_time();
     const bool wanted = surplus || (saturated && (others_wait || subject.has_work()));
     const bool blocked = (wanted || long_stuck) && is_blocked(used, now);
+    if (used_at_start_ != unread && used_ != unread && used != used_ &&
+        16 * (used - used_) < now - looked_at_) {
+        // It had a core and gave it away, as a loop around sched_yield does. That is a turn too.
+        used_at_start_ -= std::min(now - looked_at_, millisecond);
+    }
     if (std::exchange(used_, used) != used) computed_at_ = now;
     looked_at_ = now;
-    if (blocked) return retake(subject, true) ? pace::retaken : pace::moving;
+    if (blocked) return relieve_blocked(subject, now);
 
     if (used_at_start_ == unread) used_at_start_ = used;
     const nanos computed = used - used_at_start_;
@@ -58,22 +65,31 @@ pace stall_watch::review(processor& subject, nanos now, bool saturated, bool oth
 }
 
 bool stall_watch::is_blocked(nanos used, nanos now) const noexcept {
-    if (used_ == unread || 2 * (used - used_) > now - looked_at_) return false;
-    if (holder_->is_inside()) return false;
+    const bool used_little = used_ != unread && 2 * (used - used_) <= now - looked_at_;
+    if (!(used_little || holder_->expects_to_block) || holder_->is_inside()) return false;
     const thread_state state = holder_->probe.state();
     if (state != thread_state::unknown) return state == thread_state::asleep;
     // Without /proc, or without a free descriptor.
     return used == used_ && now - computed_at_ >= longest_block;
 }
 
-bool stall_watch::retake(processor& subject, bool blocked) noexcept {
+pace stall_watch::relieve_blocked(processor& subject, nanos now) noexcept {
     rota& suspended = subject.owner.suspended;
-    const bool awaits_lock = blocked && !suspended.empty() && holder_->probe.waits_on_futex();
+    const bool awaits_lock = holder_->probe.waits_for_lock();
+    // The express processor runs the lock's holder, if that is parked.
+    if (awaits_lock && suspended.empty() && !subject.owner.is_surplus(subject) &&
+        !suspended.admits_more(subject, now)) {
+        return pace::stalled;
+    }
+    return retake(subject, awaits_lock) ? pace::retaken : pace::moving;
+}
+
+bool stall_watch::retake(processor& subject, bool awaits_lock) noexcept {
     if (!holder_->try_take(awaits_lock ? attention::awaits_lock : 0,
                            [&] { return subject.holder == holder_; })) {
         return false;
     }
-    if (awaits_lock) suspended.count_lock_waiters(1);
+    if (awaits_lock) subject.owner.suspended.add_lock_waiter();
     subject.holder = nullptr;
     pass_on(subject);
     std::exchange(holder_, nullptr)->timer.fire_after(unaccounted_time);

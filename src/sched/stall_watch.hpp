@@ -24,7 +24,8 @@ public:
 
 private:
     [[nodiscard]] bool is_blocked(nanos used, nanos now) const noexcept;
-    bool retake(processor& subject, bool blocked) noexcept;
+    pace relieve_blocked(processor& subject, nanos now) noexcept;
+    bool retake(processor& subject, bool awaits_lock) noexcept;
     void preempt() noexcept;
 
     static constexpr nanos unread = -1;

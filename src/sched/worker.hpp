@@ -65,6 +65,7 @@ struct alignas(cache_line) worker : tenure {
     thread_probe probe;
     preemption_timer timer;
     published<std::uint64_t> preempted_at_pick;
+    published<bool> expects_to_block; // it is in blocking()
 
     // The janitor's.
     worker* next_worker = nullptr;

@@ -11,9 +11,7 @@ namespace {
 
 /// Makes the thread a searcher with a processor. False if it should end.
 bool wait_for_processor(worker& self) noexcept {
-    self.sleep.steering.begin_wait(self.probe.id());
     processor* taken = self.owner.idle.wait_for_work(self.sleep);
-    self.sleep.steering.end_wait();
     if (taken == nullptr) return false;
     attach(self, *taken);
     self.searching = true;

@@ -34,7 +34,7 @@ class signal_relay {
 public:
     void add(signal_listener& listener) {
         const std::lock_guard serial(changing_);
-        if (!active()) start_relaying();
+        if (!signals_are_watched()) start_relaying();
         const std::lock_guard hold(listing_);
         listener.next_ = std::exchange(listeners_, &listener);
         for (std::size_t signal = 1; signal < NSIG; ++signal) {
@@ -54,13 +54,11 @@ public:
                 if (listener.watched_[signal] && --slots_[signal].watchers == 0) restore(signal);
             }
             if (listeners_ != nullptr) return;
-            active_.store(false, relaxed);
+            set_signals_watched(false);
         }
         arrived_.signal();
         pthread_join(thread_, nullptr);
     }
-
-    [[nodiscard]] bool active() const noexcept { return active_.load(relaxed); }
 
 private:
     struct slot {
@@ -77,9 +75,9 @@ private:
             }
             return nullptr;
         };
-        active_.store(true, relaxed);
+        set_signals_watched(true);
         if (const int error = start_thread(thread_, "gort-signals", nullptr, body, this)) {
-            active_.store(false, relaxed);
+            set_signals_watched(false);
             throw_no_thread(error);
         }
     }
@@ -93,7 +91,7 @@ private:
                 if (one->watched_[signal]) one->deliver(static_cast<int>(signal));
             }
         }
-        return active();
+        return signals_are_watched();
     }
 
     void install(std::size_t signal) noexcept {
@@ -116,7 +114,6 @@ private:
     std::mutex listing_;  // the listeners and the slots
     signal_listener* listeners_ = nullptr;
     std::array<slot, NSIG> slots_{};
-    std::atomic<bool> active_{false};
     event arrived_;
     pthread_t thread_{};
 };
@@ -145,10 +142,6 @@ void signal_listener::start(std::span<const int> signals) {
 
 void signal_listener::stop() noexcept {
     the_relay.remove(*this);
-}
-
-bool signals_are_watched() noexcept {
-    return the_relay.active();
 }
 
 } // namespace gort::detail

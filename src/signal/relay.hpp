@@ -33,7 +33,4 @@ private:
     signal_listener* next_ = nullptr;
 };
 
-/// Whether a signal could still wake a goroutine. For anywhere, also inside the runtime.
-[[nodiscard]] bool signals_are_watched() noexcept;
-
 } // namespace gort::detail

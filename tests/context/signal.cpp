@@ -1,5 +1,5 @@
 // Signals as a context or a channel. Each test signals its own process.
-#include "signal/relay.hpp"
+#include "sched/runtime.hpp"
 #include "support/process.hpp"
 #include "support/support.hpp"
 

@@ -191,13 +191,17 @@ std::string steps_of(const failure& found) {
 }
 
 TEST(Explore, FailureReplaysFromItsSeedInTheOptionsOrTheEnvironment) {
-    const failure found = explore({.seed = 3}, lose_an_update).value_or(failure());
+    failure found;
+    std::uint64_t first = 0; // a seed that passes
+    while (found.runs == 1 && ++first < 100) {
+        found = explore({.seed = first}, lose_an_update).value_or(failure());
+    }
     ASSERT_GT(found.runs, 1U);
     EXPECT_EQ(steps_of(failure_of(lose_an_update, {.seed = found.seed})), steps_of(found));
     in_fresh_process([&] {
         set_environment("GORT_SEED", (std::to_string(found.seed) + "\r\n").c_str());
         EXPECT_EQ(steps_of(failure_of(lose_an_update)), steps_of(found));
-        EXPECT_EQ(explore({.seed = 3}, lose_an_update).value_or(found).runs, 1U);
+        EXPECT_EQ(explore({.seed = first}, lose_an_update).value_or(found).runs, 1U);
         set_environment("GORT_SEED", "0x7");
         EXPECT_TRUE(mentions(message_of<std::invalid_argument>([] { simulate([] {}); }),
                              {"GORT_SEED", "0x7"}));

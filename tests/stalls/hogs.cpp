@@ -44,6 +44,17 @@ TEST(Hogs, ThatPollAChannelArePreemptedOnTheirOwnThreads) {
     }
 }
 
+TEST(Hogs, ThatYieldTheirThreadsStarveNobody) {
+    std::atomic<int> started = 0;
+    wait_group group;
+    for (int i = 0, count = procs() + 2; i < count; ++i) {
+        group.go([&started, count] {
+            for (++started; started < count;) std::this_thread::yield();
+        });
+    }
+    EXPECT_TRUE(eventually([&] { return started == procs() + 2; }));
+}
+
 TEST(Hogs, ThatSendToThemselvesStarveNobody) {
     std::atomic<int> started = 0;
     const int count = procs() + 2;

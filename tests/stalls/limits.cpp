@@ -3,7 +3,9 @@
 
 #include <sched.h>
 
+#include <csignal>
 #include <future>
+#include <mutex>
 
 namespace gort::test {
 namespace {
@@ -107,11 +109,75 @@ TEST(Limits, AtTheThreadLimitWorkWaitsAndGortSaysWhyOnce) {
     });
 }
 
+TEST(Limits, PinnedGoroutinesAtTheLimitStillWake) {
+    in_fresh_process([] {
+        set_max_threads(4);
+        std::atomic<int> finished = 0;
+        wait_group group;
+        for (int i = 0; i < 8; ++i) {
+            group.go([&] {
+                const pin_thread pin;
+                sleep_for(20ms);
+                ++finished;
+            });
+        }
+        EXPECT_TRUE(eventually([&] { return finished == 8; }));
+    });
+}
+
+TEST(Limits, ABusyStdMutexDoesNotGetAThreadForEveryContender) {
+    in_fresh_process([] {
+        std::mutex lock;
+        wait_group group;
+        for (int i = 0; i < 1000; ++i) {
+            group.go([&] {
+                const std::lock_guard hold(lock);
+                sleep_for(200us);
+            });
+        }
+        group.wait();
+        EXPECT_LT(thread_count(), 500U);
+    });
+}
+
+TEST(Limits, ThoseThatWaitLongForAStdMutexDoGetOneEach) {
+    in_fresh_process([] {
+        std::mutex lock;
+        std::atomic<int> arrived = 0;
+        wait_group group;
+        const std::lock_guard held(lock);
+        for (int i = 0; i < 300; ++i) {
+            group.go([&] {
+                ++arrived;
+                const std::lock_guard hold(lock);
+            });
+        }
+        EXPECT_TRUE(eventually([&] { return arrived == 300; }));
+    });
+}
+
+TEST(Limits, ShortAnnouncedCallsNeitherLiftTheCapNorStarveASleeper) {
+    in_fresh_process([] {
+        set_environment("GORT_PROCS", "1");
+        std::atomic<bool> stop = false;
+        wait_group group;
+        for (int i = 0; i < 8; ++i) {
+            group.go([&] {
+                for (; !stop; compute_for(200us)) blocking(thread_id);
+            });
+        }
+        EXPECT_LE(cores_used_over(500ms), 1.3); // the monitor is busier than usual
+        for (int i = 0; i < 20; ++i) run([] { sleep_for(1ms); });
+        stop = true;
+    });
+}
+
 TEST(Limits, ImpossibleThreadLimitsAreRefused) {
     in_fresh_process([] {
         set_environment("GORT_MAX_THREADS", "many");
         EXPECT_TRUE(mentions(message_of<std::invalid_argument>([] { run([] {}); }),
                              {"GORT_MAX_THREADS", "many"}));
+        EXPECT_EQ(std::signal(SIGURG, SIG_DFL), SIG_DFL); // the start was undone
         set_environment("GORT_MAX_THREADS", "");
         EXPECT_THROW(set_max_threads(0), std::invalid_argument);
         EXPECT_EQ(set_max_threads(7), default_max_threads);

@@ -89,6 +89,38 @@ TEST(Shutdown, EarlierObjectsAndSettingsStillWork) {
     });
 }
 
+TEST(Shutdown, RacingAnotherThreadsUseLosesNoWork) {
+    in_fresh_process([] {
+        std::atomic<bool> finished = false;
+        const std::jthread user([&] {
+            for (int round = 0; round < 1000; ++round) {
+                const cancel_scope brief = with_timeout({}, 1us);
+                brief.done().recv();
+                EXPECT_EQ(run([round] { return round; }), round);
+            }
+            finished = true;
+        });
+        while (!finished) static_cast<void>(message_of<std::logic_error>(shutdown));
+    });
+}
+
+TEST(Shutdown, ThreadLocalDestructorOfAWorkerMayStartAGoroutine) {
+    in_fresh_process([] {
+        static const chan<int> farewell;
+        run([] {
+            thread_local const std::shared_ptr<void> at_exit(
+                nullptr, [](void*) { go([] { farewell.send(1); }); });
+        });
+        shutdown();
+        EXPECT_EQ(farewell.recv(), 1);
+    });
+}
+
+TEST(Shutdown, IsRefusedWhileSignalsAreWatched) {
+    const cancel_scope running = with_signals({});
+    EXPECT_TRUE(mentions(message_of<std::logic_error>(shutdown), {"signals"}));
+}
+
 TEST(Fork, WorksBeforeFirstUseAndAfterShutdown) {
     in_fresh_process([] {
         EXPECT_EQ(status_of_child(use_gort), 0);
