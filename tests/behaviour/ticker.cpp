@@ -22,21 +22,17 @@ TEST_FROM_ALL(Ticker, KeepsToItsGridAndIsNeverEarly) {
     }
 }
 
-TEST_FROM_ALL(Ticker, SlowReaderGetsOneTickWithTheEarliestMissedTime) {
+TEST_SIMULATED(Ticker, SlowReaderGetsOneTickWithTheEarliestMissedTime) {
     const ticker beat(1ms);
     const clock::time_point made = clock::now();
     sleep_for(5ms);
     EXPECT_EQ(beat.channel().size(), 0U);
     EXPECT_EQ(beat.channel().capacity(), 0U);
-    const clock::time_point reading = clock::now();
-    const clock::time_point missed = beat.channel().try_recv().value_or(clock::time_point::max());
-    EXPECT_LE(missed, made + 1ms);
-    const clock::time_point next = next_tick(beat);
-    EXPECT_GT(next, reading);
-    EXPECT_EQ((next - missed) % 1ms, 0ns);
+    EXPECT_EQ(beat.channel().try_recv(), made + 1ms);
+    EXPECT_EQ(next_tick(beat), made + 6ms);
 }
 
-TEST_FROM_ALL(Ticker, NoStaleTickAfterStopOrReset) {
+TEST_SIMULATED(Ticker, NoStaleTickAfterStopOrReset) {
     const ticker beat(100us);
     sleep_for(1ms);
     beat.stop();
@@ -48,7 +44,7 @@ TEST_FROM_ALL(Ticker, NoStaleTickAfterStopOrReset) {
     EXPECT_EQ(error_of(beat.channel().try_recv()), errc::would_block);
 }
 
-TEST_FROM_ALL(Ticker, ResetRevivesItOnANewGrid) {
+TEST_SIMULATED(Ticker, ResetRevivesItOnANewGrid) {
     const ticker beat(1h);
     beat.stop();
     clock::time_point first;
@@ -56,11 +52,9 @@ TEST_FROM_ALL(Ticker, ResetRevivesItOnANewGrid) {
     reader.park([&] { first = next_tick(beat); });
     const clock::time_point before = clock::now();
     beat.reset(1ms);
-    const clock::time_point after_reset = clock::now();
     reader.join();
-    EXPECT_GE(first, before + 1ms);
-    EXPECT_LE(first, after_reset + 1ms);
-    EXPECT_EQ((next_tick(beat) - first) % 1ms, 0ns);
+    EXPECT_EQ(first, before + 1ms);
+    EXPECT_EQ(next_tick(beat), before + 2ms);
 }
 
 TEST_FROM_ALL(Ticker, GivesEachTickToOneOfItsReaders) {
@@ -73,7 +67,7 @@ TEST_FROM_ALL(Ticker, GivesEachTickToOneOfItsReaders) {
     EXPECT_EQ(std::ranges::adjacent_find(ticks), ticks.end());
 }
 
-TEST_FROM_ALL(Ticker, RejectsAPeriodOfZeroOrLess) {
+TEST_SIMULATED(Ticker, RejectsAPeriodOfZeroOrLess) {
     const ticker beat(100us);
     for (const auto period : {0s, -1s}) {
         EXPECT_TRUE(mentions(message_of<std::invalid_argument>([&] { const ticker bad(period); }),
@@ -83,7 +77,7 @@ TEST_FROM_ALL(Ticker, RejectsAPeriodOfZeroOrLess) {
     EXPECT_TRUE(beat.channel().recv());
 }
 
-TEST_FROM_ALL(Ticker, WithAnOverflowingPeriodNeverTicks) {
+TEST_SIMULATED(Ticker, WithAnOverflowingPeriodNeverTicks) {
     const ticker beat(std::chrono::years::max());
     EXPECT_EQ(select(on_recv(beat.channel()), on_timeout(1ms)), 1U);
 }

@@ -1,4 +1,5 @@
-// Sleeps, channel timers and after_func.
+// Sleeps, channel timers and after_func. The rules are tested on the virtual clock; the real one
+// serves for the kernel's timing, for plain threads, and for races between cores.
 #include "support/support.hpp"
 
 #include <limits>
@@ -56,7 +57,7 @@ TEST_FROM_ALL(Timer, OfZeroOrLessIsDueAtOnce) {
     EXPECT_EQ(select(on_recv(after(0s)), otherwise()), 0U);
 }
 
-TEST_FROM_ALL(Timer, ThatOverflowsNeverFiresAndDisturbsNoOther) {
+TEST_SIMULATED(Timer, ThatOverflowsNeverFiresAndDisturbsNoOther) {
     const timer forever(std::chrono::years::max());
     const timer callback = after_func(never, [] { ADD_FAILURE(); });
     EXPECT_EQ(select(on_recv(forever.channel()), on_recv(after(1ms))), 1U);
@@ -64,16 +65,16 @@ TEST_FROM_ALL(Timer, ThatOverflowsNeverFiresAndDisturbsNoOther) {
     EXPECT_TRUE(callback.stop());
 }
 
-TEST_FROM_ALL(Timer, OverdueValueIsReadyAndCarriesTheDueTime) {
+TEST_SIMULATED(Timer, OverdueValueIsReadyAndCarriesTheDueTime) {
     const timer alarm(1ms);
     const clock::time_point made = clock::now();
     sleep_for(3ms);
     EXPECT_EQ(alarm.channel().size(), 0U);
     EXPECT_EQ(alarm.channel().capacity(), 0U);
-    EXPECT_LE(alarm.channel().try_recv().value_or(clock::time_point::max()), made + 1ms);
+    EXPECT_EQ(alarm.channel().try_recv(), made + 1ms);
 }
 
-TEST_FROM_ALL(Timer, StopAndResetTellWhetherTheValueWasStillToBeReceived) {
+TEST_SIMULATED(Timer, StopAndResetTellWhetherTheValueWasStillToBeReceived) {
     const timer alarm;
     EXPECT_FALSE(alarm.stop());
     EXPECT_FALSE(alarm.reset(1h));
@@ -137,7 +138,7 @@ TEST_FROM_ALL(Timer, ResetReachesAParkedReceiver) {
     }
 }
 
-TEST_FROM_ALL(Timer, MovedLaterDoesNotFireAtTheOldTime) {
+TEST_SIMULATED(Timer, MovedLaterDoesNotFireAtTheOldTime) {
     const timer alarm(1h);
     clock::time_point fired;
     crew receiver;
@@ -147,17 +148,17 @@ TEST_FROM_ALL(Timer, MovedLaterDoesNotFireAtTheOldTime) {
     });
     alarm.reset(2ms);
     const clock::time_point moved = clock::now();
-    const bool in_time = alarm.reset(6ms);
+    EXPECT_TRUE(alarm.reset(6ms));
     receiver.join();
-    EXPECT_TRUE(!in_time || fired >= moved + 6ms);
+    EXPECT_EQ(fired, moved + 6ms);
 }
 
-TEST_FROM_ALL(Timer, ChannelOutlivesItsTimer) {
+TEST_SIMULATED(Timer, ChannelOutlivesItsTimer) {
     const recv_chan<clock::time_point> alarm = timer(1ms).channel();
     EXPECT_TRUE(alarm.recv());
 }
 
-TEST_FROM_ALL(AfterFunc, RunsOnItsOwnGoroutineAfterTheHandleIsDropped) {
+TEST_SIMULATED(AfterFunc, RunsOnItsOwnGoroutineAfterTheHandleIsDropped) {
     const chan<clock::time_point> fired;
     const chan<unit> gate;
     const clock::time_point start = clock::now();
@@ -166,7 +167,7 @@ TEST_FROM_ALL(AfterFunc, RunsOnItsOwnGoroutineAfterTheHandleIsDropped) {
         fired.send(clock::now());
     });
     after_func(2ms, [gate] { gate.close(); });
-    EXPECT_GE(fired.recv(), start + 2ms);
+    EXPECT_EQ(fired.recv(), start + 2ms);
 }
 
 TEST_FROM_ALL(AfterFunc, StopPreventsTheRunAndFreesTheCallback) {
@@ -180,7 +181,7 @@ TEST_FROM_ALL(AfterFunc, StopPreventsTheRunAndFreesTheCallback) {
     EXPECT_TRUE(eventually([&] { return capture.use_count() == 1; }));
 }
 
-TEST_FROM_ALL(AfterFunc, StopDoesNotWaitAndResetOverlapsTheFirstRun) {
+TEST_SIMULATED(AfterFunc, StopDoesNotWaitAndResetOverlapsTheFirstRun) {
     const chan<unit> started;
     const chan<unit> gate;
     const timer repeating = after_func(0s, [started, gate] {

@@ -97,6 +97,7 @@ void crew::park(job work) {
 }
 
 void crew::settle() {
+    if (in_simulation()) return wait_until_blocked();
     const auto is_still = [](const member& one) {
         if (one.ended) return true;
         return one.thread_id != 0 && (!one.thread.joinable() || is_asleep(one.thread_id));
@@ -128,6 +129,12 @@ void run_variant(std::size_t index, const std::function<void()>& body) {
         run(body);
     } else {
         body();
+    }
+}
+
+void explore_or_fail(void (*body)()) {
+    if (const auto found = explore({.runs = 200, .has_failed = testing::Test::HasFailure}, body)) {
+        ADD_FAILURE() << *found;
     }
 }
 

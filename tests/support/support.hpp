@@ -103,6 +103,8 @@ inline constexpr std::size_t variant_count = 4;
 /// Runs `body` as one variant of a TEST_FROM_ALL would. Call it from a plain TEST.
 void run_variant(std::size_t index, const std::function<void()>& body);
 
+void explore_or_fail(void (*body)());
+
 /// Registers the variants of a TEST_FROM_ALL.
 bool register_variants(const char* suite, const char* name, const char* file, int line,
                        void (*body)()) noexcept;
@@ -115,4 +117,12 @@ bool register_variants(const char* suite, const char* name, const char* file, in
     void suite##_##name();                                                                         \
     [[maybe_unused]] const bool suite##_##name##_registered =                                      \
         ::gort::test::register_variants(#suite, #name, __FILE__, __LINE__, &suite##_##name);       \
+    void suite##_##name()
+
+/// A test on the virtual clock, under 200 schedules.
+#define TEST_SIMULATED(suite, name)                                                                \
+    void suite##_##name();                                                                         \
+    TEST(suite, name) {                                                                            \
+        ::gort::test::explore_or_fail(&suite##_##name);                                            \
+    }                                                                                              \
     void suite##_##name()
