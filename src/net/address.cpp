@@ -193,7 +193,7 @@ address::address(const sockaddr* native, std::size_t size) noexcept {
 
 setup_result<address> address::parse(std::string_view text) {
     const result<host_and_port> parts = host_and_port::split(text);
-    if (parts && parts->numeric) return *parts->numeric;
+    if (const auto numeric = parts ? parts->numeric : std::nullopt) return *numeric;
     std::error_code code = errc::invalid_host;
     if (!parts || !parts->port) code = parts ? errc::invalid_port : parts.error();
     return std::unexpected(setup_error(code, std::string("parse ").append(text)));

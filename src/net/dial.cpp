@@ -11,6 +11,7 @@
 #include <array>
 #include <exception>
 #include <span>
+#include <vector>
 
 namespace gort::net {
 
@@ -43,12 +44,14 @@ class dialer {
 public:
     dialer(protocol_traits traits, std::source_location site) : traits_(traits), site_(site) {}
 
-    [[nodiscard]] outcome to_any(const context& ctx, std::span<address> targets) const {
-        const address_family preferred = targets.front().family();
-        const auto others = std::ranges::stable_partition(
-            targets, [&](const address& one) { return one.family() == preferred; });
+    [[nodiscard]] outcome to_any(const context& ctx, std::span<const address> targets) const {
+        std::vector<address> preferred;
+        std::vector<address> others;
+        for (const address& one : targets) {
+            (one.family() == targets.front().family() ? preferred : others).push_back(one);
+        }
         if (others.empty() || traits_.type != SOCK_STREAM) return in_turn(ctx, targets);
-        return race(ctx, targets.first(targets.size() - others.size()), others);
+        return race(ctx, preferred, others);
     }
 
 private:
@@ -146,7 +149,7 @@ private:
 
 setup_result<connection> dial(const context& ctx, protocol kind, std::string_view target,
                               std::source_location site) {
-    auto targets = addresses_for(ctx, kind, target, purpose::dial, site);
+    const auto targets = addresses_for(ctx, kind, target, purpose::dial, site);
     if (!targets) return setup_failure(targets.error(), "dial", kind, target);
     outcome made = dialer(traits_of(kind), site).to_any(ctx, *targets);
     if (!made) return setup_failure(made.error().code, "dial", kind, target, made.error().tried);
