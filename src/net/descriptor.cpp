@@ -2,6 +2,7 @@
 
 #include "net/race_edges.hpp"
 
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -16,8 +17,18 @@ descriptor::descriptor(poller& events, int number) noexcept : events_(events), n
     events.own(*slot_);
 }
 
+descriptor::descriptor(std::shared_ptr<memory_end> end) noexcept
+    : events_(real_poller()), number_(-1), slot_(&end->slot), memory_(std::move(end)) {}
+
+void descriptor::check_use(runtime_call& call, std::source_location site) const noexcept {
+    if (!call.observed()) return;
+    check_border(call, made_in_,
+                 memory_ ? "a connection from outside the simulation" : "a real socket", site);
+}
+
 bool descriptor::set_deadline(io_side side, nanos deadline) noexcept {
     runtime_call call(mobility::stays);
+    check_use(call);
     if (call.observed()) race_edges::before_interrupting(this);
     wake_list woken;
     {
@@ -41,7 +52,11 @@ bool descriptor::close(std::source_location site) noexcept {
         if (closed_) return false;
         closed_ = true;
         wake_list woken;
-        events_.disown(*slot_, woken);
+        if (memory_) {
+            slot_->claim_waiters(woken);
+        } else {
+            events_.disown(*slot_, woken);
+        }
         for (const io_side side : both_sides) {
             woken.claim_from(sides_[side].queue, wait_outcome::retry);
         }
@@ -58,7 +73,8 @@ bool descriptor::close(std::source_location site) noexcept {
         }
     }
     race_edges::before_sending();
-    system_call(SYS_close, number_); // Linux releases the number even if this fails
+    // Linux releases the number even if this fails.
+    memory_ ? memory_->shut(SHUT_RDWR) : system_call(SYS_close, number_);
     return true;
 }
 
@@ -67,7 +83,8 @@ void descriptor::leave(wake_list& woken) noexcept {
 }
 
 descriptor::hold::hold(descriptor& subject) noexcept : subject_(&subject) {
-    const runtime_call call(mobility::stays);
+    runtime_call call(mobility::stays);
+    subject.check_use(call);
     const std::lock_guard lock(subject.slot_->lock);
     if (subject.closed_) {
         subject_ = nullptr;
@@ -113,6 +130,10 @@ void descriptor::turn::back_off() noexcept {
 // `ready` is cleared before each system call, so an event that comes during one is not lost.
 [[gnu::flatten]] result<void> descriptor::turn::prepare(bool blocked) noexcept {
     runtime_call call(mobility::may_move);
+    if (call.observed()) [[unlikely]] {
+        subject_.check_use(call, site_);
+        if (!entered_) call.note(side_ == io_side::read ? "reads" : "writes", site_);
+    }
     poll_slot& slot = *subject_.slot_;
     side_state& own = subject_.sides_[side_];
     const std::lock_guard lock(slot.lock);
@@ -141,7 +162,7 @@ void descriptor::turn::back_off() noexcept {
 
 int descriptor::turn::await_event(runtime_call& call) noexcept {
     poll_slot& slot = *subject_.slot_;
-    int error = subject_.events_.watch_edges(subject_.number_, slot, side_);
+    int error = subject_.memory_ ? 0 : subject_.events_.watch_edges(subject_.number_, slot, side_);
     if (error == 0) wait_on(call, slot.waiters[side_], retry_at_);
     if (error == poller::stopped) {
         slot.lock.unlock();

@@ -7,7 +7,9 @@
 #pragma once
 
 #include "context/cancellable_wait.hpp"
+#include "net/memory_end.hpp"
 #include "net/poller.hpp"
+#include "sched/border.hpp"
 
 #include <cstdint>
 #include <expected>
@@ -28,12 +30,18 @@ public:
 
     /// Takes over a non-blocking socket. `events` has been started.
     descriptor(poller& events, int number) noexcept;
+    /// Its number is -1.
+    explicit descriptor(std::shared_ptr<memory_end> end) noexcept;
     descriptor(const descriptor&) = delete;
     descriptor& operator=(const descriptor&) = delete;
     ~descriptor() = default;
 
     [[nodiscard]] poller& events() const noexcept { return events_; }
     [[nodiscard]] int number() const noexcept { return number_; }
+    /// Null unless this takes the kernel's place.
+    [[nodiscard]] memory_end* memory() const noexcept { return memory_.get(); }
+    /// Inside the runtime, with no lock held: a simulation refuses all but its own.
+    void check_use(runtime_call& call, std::source_location site = {}) const noexcept;
     /// For anyone. Under the slot's lock it is exact.
     [[nodiscard]] bool is_closed() const noexcept { return closed_; }
 
@@ -61,6 +69,8 @@ private:
     wait_list closer_;
     std::uint32_t calls_ = 0;
     published<bool> closed_;
+    std::shared_ptr<memory_end> memory_;
+    std::uint64_t made_in_ = current_run();
 };
 
 /// Keeps the number from being closed, for a system call that does not wait.
@@ -109,6 +119,8 @@ public:
 
     /// After an attempt: whether a sanitizer is watching.
     [[nodiscard]] bool is_observed() const noexcept { return observed_; }
+
+    [[nodiscard]] memory_end* memory() const noexcept { return subject_.memory(); }
 
     /// The last call took all that there was, so the next may wait for an event without trying.
     void note_drained() noexcept { drained_ = true; }

@@ -156,7 +156,13 @@ setup_result<connection> dial(const context& ctx, protocol kind, std::string_vie
     return *std::move(made);
 }
 
+std::pair<connection, connection> memory_pair() {
+    auto [first, second] = memory_end::make_pair();
+    return {socket_access::wrap(std::move(first)), socket_access::wrap(std::move(second))};
+}
+
 setup_result<std::pair<connection, connection>> connected_pair(protocol kind) {
+    if (kind == protocol::unix_stream && current_run() != 0) return memory_pair();
     const protocol_traits traits = traits_of(kind);
     const auto failure = [&](std::error_code code) {
         return setup_failure(code, "open", kind, "pair");

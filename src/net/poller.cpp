@@ -2,6 +2,7 @@
 
 #include "base/pages.hpp"
 #include "base/report.hpp"
+#include "sched/border.hpp"
 #include "sched/runtime.hpp"
 #include "sched/scheduler.hpp"
 
@@ -40,9 +41,8 @@ poller& real_poller() noexcept {
 }
 
 int poller::start() {
-    if (current_scheduler().driven_by() != nullptr) {
-        fatal("a simulation cannot use a real socket or descriptor");
-    }
+    if (current_scheduler().driven_by() != nullptr)
+        refuse_in_simulation("a real socket or descriptor");
     if (is_open()) return 0;
     const runtime_call call(mobility::stays);
     return reopen();

@@ -30,6 +30,9 @@ public:
 
     int look() noexcept {
         if (const int failure = std::exchange(failure_, 0)) return failure;
+        if (const memory_end* end = memory(); end != nullptr && !is_closed()) {
+            return end->is_ready(side_) ? is_ready : not_ready;
+        }
         pollfd asked{number_, side_ == io_side::read ? short{POLLIN} : short{POLLOUT}, 0};
         timespec no_wait{};
         long count = 0;
@@ -44,17 +47,18 @@ public:
 
     /// After a look that found it not ready. False if no event will come; the next look says why.
     bool begin_wait(waiter& waiting) noexcept {
-        failure_ = events_.reopen();
+        memory_end* const end = memory();
+        failure_ = end != nullptr ? 0 : events_.reopen();
         if (failure_ != 0) return false;
-        poll_slot& slot = events_.slot_of(number_);
+        poll_slot& slot = end != nullptr ? end->slot : events_.slot_of(number_);
         const std::lock_guard hold(slot.lock);
-        if (is_closed()) return false;
-        if (const int error = events_.watch_level(number_, slot, side_); error != 0) {
+        if (is_closed() || (end != nullptr && end->is_ready(side_))) return false;
+        if (const int error = end != nullptr ? 0 : events_.watch_level(number_, slot, side_)) {
             if (error != poller::stopped) failure_ = error;
             return false;
         }
         enlist(slot.waiters[side_], link_, waiting);
-        events_.count_user(1);
+        if (end == nullptr) events_.count_user(1);
         slot_ = &slot;
         return true;
     }
@@ -64,7 +68,7 @@ public:
         if (slot == nullptr) return;
         const std::lock_guard hold(slot->lock);
         delist(slot->waiters[side_], link_);
-        events_.count_user(-1);
+        if (memory() == nullptr) events_.count_user(-1);
     }
 
     /// Wakes the waiter as an event would.
@@ -80,6 +84,9 @@ public:
     }
 
 private:
+    [[nodiscard]] memory_end* memory() const noexcept {
+        return owner_ != nullptr ? owner_->memory() : nullptr;
+    }
     [[nodiscard]] bool is_closed() const noexcept {
         return owner_ != nullptr && owner_->is_closed();
     }
@@ -136,7 +143,12 @@ private:
 
 channel_ref make_watch(int number, io_side side, socket_state* socket) {
     // If the poller cannot be opened, the wait tries again and reports that.
-    static_cast<void>(real_poller().start());
+    if (socket == nullptr || socket->file.memory() == nullptr) {
+        static_cast<void>(real_poller().start());
+    } else {
+        runtime_call call(mobility::stays);
+        socket->file.check_use(call);
+    }
     channel& made = make_fed_channel(element_type_of<std::int64_t>, sizeof(readiness_feed));
     made.is_fed = true;
     made.feed = new (made.ring()) readiness_feed(made, number, side, socket);

@@ -2,6 +2,7 @@
 // that the caller can walk away from.
 #include "base/immortal.hpp"
 #include "net/addresses.hpp"
+#include "sched/border.hpp"
 
 #include <gort/blocking.hpp>
 #include <gort/chan.hpp>
@@ -63,6 +64,7 @@ result<addresses> ask_resolver(const host_and_port& parts, protocol_traits trait
 
 result<addresses> look_up(const context& ctx, const host_and_port& parts, protocol_traits traits,
                           std::source_location site) {
+    refuse_in_simulation("the real name resolver", site);
     if (const result<void> admitted = places.instance.acquire(ctx, 1, site); !admitted) {
         return std::unexpected(admitted.error());
     }

@@ -41,7 +41,7 @@ result<void> socket::set_write_buffer(int bytes) const noexcept {
 result<void> socket::set_option(int level, int name, const void* value,
                                 std::size_t size) const noexcept {
     return with_number(*this, [&](int number) {
-        return system_call(SYS_setsockopt, number, level, name, value, size);
+        return number < 0 ? 0 : system_call(SYS_setsockopt, number, level, name, value, size);
     });
 }
 
@@ -49,7 +49,8 @@ result<int> socket::option(int level, int name) const noexcept {
     int value = 0;
     socklen_t size = sizeof value;
     const result<void> outcome = with_number(*this, [&](int number) {
-        return system_call(SYS_getsockopt, number, level, name, &value, &size);
+        return number < 0 ? -ENOPROTOOPT
+                          : system_call(SYS_getsockopt, number, level, name, &value, &size);
     });
     if (!outcome) return std::unexpected(outcome.error());
     return value;

@@ -27,6 +27,9 @@ struct socket_state {
     socket_state(poller& events, int number, socket_kind its_kind) noexcept
         : file(events, number), kind(its_kind) {}
 
+    explicit socket_state(std::shared_ptr<memory_end> end) noexcept
+        : file(std::move(end)), kind{AF_UNSPEC, SOCK_STREAM} {}
+
     /// False if it was closed already.
     bool close(std::source_location site) noexcept;
 
@@ -49,6 +52,12 @@ struct socket_access {
     static Handle wrap(int number, socket_kind kind) {
         Handle made;
         static_cast<net::socket&>(made).state_ = make_state(number, kind);
+        return made;
+    }
+
+    static net::connection wrap(std::shared_ptr<memory_end> end) {
+        net::connection made;
+        static_cast<net::socket&>(made).state_ = new socket_state(std::move(end));
         return made;
     }
 

@@ -33,6 +33,8 @@ std::unexpected<transfer_error> stopped(std::error_code code, std::size_t transf
 result<std::size_t> receive(descriptor::turn& reading, mutable_buffer into, int flags = 0,
                             address_room* sender = nullptr) noexcept {
     const result<std::size_t> size = reading.attempt([&](int number) {
+        if (memory_end* memory = reading.memory()) [[unlikely]]
+            return memory->receive(into);
         return inline_system_call(SYS_recvfrom, number, into.data(), into.size(), flags,
                                   sender != nullptr ? &sender->bytes : nullptr,
                                   sender != nullptr ? &sender->size : nullptr);
@@ -78,7 +80,10 @@ long send(int number, std::span<const const_buffer> pieces) noexcept {
 
 result<void> shut(const connection& subject, int how) noexcept {
     race_edges::before_sending();
-    return with_number(subject, [&](int number) { return system_call(SYS_shutdown, number, how); });
+    return with_number(subject, [&](int number) {
+        memory_end* memory = socket_access::of(subject)->file.memory();
+        return memory != nullptr ? memory->shut(how) : system_call(SYS_shutdown, number, how);
+    });
 }
 
 } // namespace
@@ -118,9 +123,12 @@ setup_result<connection> connection::adopt(int descriptor) {
     std::size_t offset = 0; // into the first piece
     do {
         const result<std::size_t> size = writing.attempt([&](int number) {
-            return offset != 0 || pieces.size() == 1
-                       ? send(number, pieces.front().after(offset))
-                       : send(number, pieces.first(std::min(pieces.size(), most)));
+            const bool single = offset != 0 || pieces.size() == 1;
+            const const_buffer first = single ? pieces.front().after(offset) : const_buffer();
+            const auto several = pieces.first(std::min(pieces.size(), most));
+            if (memory_end* memory = writing.memory()) [[unlikely]]
+                return memory->send(single ? std::span(&first, 1) : several);
+            return single ? send(number, first) : send(number, several);
         });
         if (!size) return stopped(size.error(), done);
         done += *size;
@@ -151,8 +159,9 @@ result<void> connection::set_no_delay(bool wanted) const noexcept {
 
 result<void> connection::set_keep_alive(std::optional<keep_alive> settings) const noexcept {
     if (!settings) return set_option(SOL_SOCKET, SO_KEEPALIVE, 0);
-    return with_number(*this,
-                       [&](int number) { return detail::set_keep_alive(number, *settings); });
+    return with_number(*this, [&](int number) {
+        return number < 0 ? 0 : detail::set_keep_alive(number, *settings);
+    });
 }
 
 result<void> connection::set_linger(std::optional<std::chrono::seconds> limit) const noexcept {

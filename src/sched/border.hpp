@@ -17,4 +17,7 @@ std::uint64_t current_run() noexcept;
 void check_border(runtime_call& call, std::uint64_t made_in, const char* thing,
                   std::source_location site = {}) noexcept;
 
+/// Outside a call: fails the caller's simulation, if it is in one.
+void refuse_in_simulation(const char* thing, std::source_location site = {}) noexcept;
+
 } // namespace gort::detail

@@ -26,6 +26,8 @@ void with_each_stream(const std::function<void(const link&)>& test) {
     test(tcp_link());
     const auto [near, far] = must(net::connected_pair());
     test({near, far});
+    const auto [one, other] = net::memory_pair();
+    test({one, other});
 }
 
 std::string read_text(const net::connection& from, const context& ctx) {

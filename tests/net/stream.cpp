@@ -230,9 +230,9 @@ TEST_FROM_ALL(Close, WakesEveryCallAndOutranksADeadline) {
             partners.park([&] { EXPECT_EQ(read_text(ends.near), "[closed]"); });
             partners.park([&] { EXPECT_EQ(code_of(ends.near.write(flood())), errc::closed); });
         }
-        const std::size_t before = open_descriptors();
+        const std::size_t others = open_descriptors() - (ends.near.native_handle() >= 0 ? 1 : 0);
         EXPECT_TRUE(ends.near.close());
-        EXPECT_EQ(open_descriptors(), before - 1);
+        EXPECT_EQ(open_descriptors(), others);
 
         ends.far.set_deadline(clock::now());
         EXPECT_TRUE(ends.far.close());

@@ -4,7 +4,7 @@ target_link_libraries(gort-classic-bugs PUBLIC gort::gort)
 gort_compile_quickly(gort-classic-bugs)
 
 gort_add_test_program(gort-simulation-tests gort-classic-bugs)
-gort_add_tests(gort-simulation-tests FILES clock.cpp failures.cpp hunt.cpp PROCS 2)
+gort_add_tests(gort-simulation-tests FILES clock.cpp failures.cpp hunt.cpp network.cpp PROCS 2)
 
 add_executable(gort-bug-table EXCLUDE_FROM_ALL table.cpp)
 target_link_libraries(gort-bug-table PRIVATE gort-classic-bugs)

@@ -107,7 +107,11 @@ dial(protocol kind, std::string_view target,
     return dial({}, kind, target, site);
 }
 
-/// Two Unix sockets that are connected to each other.
+/// The two ends of a stream that uses no descriptor, and so works in a simulation, where its reads
+/// are sometimes short. Each direction buffers 64 KiB. It has no addresses, and ignores options.
+[[nodiscard]] std::pair<connection, connection> memory_pair();
+
+/// Two Unix sockets that are connected to each other. In a simulation, a stream is a memory_pair().
 [[nodiscard]] setup_result<std::pair<connection, connection>>
 connected_pair(protocol kind = protocol::unix_stream);
 
