@@ -2,6 +2,7 @@
 #
 #   make          build everything into build/release
 #   make test     build, then run the tests (PRESET=clang-lto or debug for another build)
+#   make test-aarch64   cross-compile the tests, and run them under qemu-user
 #   make demo     find the duplicate files under DIR
 #   make bench    compare with Go (ROWS="spawn ring" RUNS=5 SCALE=1 PROCS="1 2")
 #   make lint     check formatting, clang-tidy, the scripts, and that each header stands alone
@@ -12,7 +13,7 @@ DIR = /usr/share
 export DIR
 export CTEST_PARALLEL_LEVEL ?= $(shell nproc)
 
-.PHONY: all test demo bench lint format clean
+.PHONY: all test test-aarch64 demo bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -22,6 +23,14 @@ all:
 
 test: all
 	ctest --preset $(PRESET)
+
+# This checks the ABI. An emulator on x86-64 does not reorder memory as the real thing does.
+test-aarch64:
+	@scripts/install-packages library tests aarch64
+	scripts/fetch-aarch64-libraries build/aarch64-libraries
+	cmake --preset aarch64
+	cmake --build --preset aarch64
+	ctest --preset aarch64
 
 # Only the result goes to standard output. Status 1 just says that something was unreadable.
 demo:

@@ -17,9 +17,10 @@ install(FILES
     ${PROJECT_BINARY_DIR}/gort-config.cmake
     ${PROJECT_BINARY_DIR}/gort-config-version.cmake
     DESTINATION ${package_dir})
+install(FILES tools/gdb/gort.py DESTINATION ${CMAKE_INSTALL_DATADIR}/gort/gdb)
 install(FILES LICENSE TYPE DOC)
 
-if(GORT_BUILD_TESTS)
+if(GORT_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
     add_test(NAME package.installed
         COMMAND ${PROJECT_SOURCE_DIR}/cmake/package_check/run ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
             -G ${CMAKE_GENERATOR}

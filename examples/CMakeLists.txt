@@ -15,7 +15,9 @@ if(GORT_BUILD_TESTS)
     endforeach()
 endif()
 
+add_subdirectory(hang)
 add_subdirectory(patterns)
+add_subdirectory(race)
 
 add_library(example-server OBJECT common/server.cpp)
 target_include_directories(example-server PUBLIC .)

@@ -8,8 +8,21 @@ target_include_directories(gort
 target_compile_features(gort PUBLIC cxx_std_23)
 target_link_libraries(gort PRIVATE Boost::context Threads::Threads)
 
+# libbacktrace comes with GCC. Clang's driver finds the library there too, but not its header.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libbacktrace.a
+  OUTPUT_VARIABLE gcc_backtrace OUTPUT_STRIP_TRAILING_WHITESPACE)
+cmake_path(REPLACE_FILENAME gcc_backtrace include OUTPUT_VARIABLE gcc_includes)
+find_path(GORT_BACKTRACE_INCLUDE_DIR backtrace.h HINTS ${gcc_includes} REQUIRED)
+set_source_files_properties(debug/symbols.cpp PROPERTIES
+  COMPILE_OPTIONS -idirafter${GORT_BACKTRACE_INCLUDE_DIR})
+target_link_libraries(gort PRIVATE backtrace ${CMAKE_DL_LIBS})
+
 # A frame larger than a stack's guard would otherwise step over it.
 target_compile_options(gort PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fstack-clash-protection>)
+
+# A project that builds everything with -fsanitize=thread must not instrument the library: the race
+# detector would take the scheduler's own synchronisation for the program's, and miss races.
+target_compile_options(gort PRIVATE -fno-sanitize=thread)
 
 # The switch keeps no shadow stack, so the library must not claim to support one.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -14,6 +14,12 @@ target_link_libraries(gort-test-support PUBLIC gort::gort GTest::gtest)
 target_precompile_headers(gort-test-support PRIVATE support/support.hpp)
 gort_compile_quickly(gort-test-support)
 
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    target_sources(gort-test-support PRIVATE support/emulator.cpp)
+    set_source_files_properties(support/emulator.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+        COMPILE_DEFINITIONS GORT_EMULATOR="${CMAKE_CROSSCOMPILING_EMULATOR}")
+endif()
+
 function(gort_add_test_program program)
     add_executable(${program})
     target_link_libraries(${program} PRIVATE gort-test-support ${ARGN})
@@ -79,6 +85,7 @@ gort_add_tests(gort-optimised-tests FILES behaviour/thread_change.cpp)
 
 add_subdirectory(compile)
 add_subdirectory(context)
+add_subdirectory(debug)
 add_subdirectory(locks)
 add_subdirectory(model)
 add_subdirectory(net)

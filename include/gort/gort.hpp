@@ -6,6 +6,7 @@
 #include <gort/clock.hpp>
 #include <gort/condition_variable.hpp>
 #include <gort/context.hpp>
+#include <gort/debug.hpp>
 #include <gort/error.hpp>
 #include <gort/go.hpp>
 #include <gort/local.hpp>

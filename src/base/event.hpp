@@ -25,6 +25,11 @@ public:
         return state_.exchange(clear, std::memory_order_acquire) == signalled;
     }
 
+    /// A glance.
+    [[nodiscard]] bool is_signalled() const noexcept {
+        return state_.load(std::memory_order_relaxed) == signalled;
+    }
+
     /// False if the deadline came first. Consumes nothing.
     [[nodiscard]] bool spin_until(nanos deadline) const noexcept;
 

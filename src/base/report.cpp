@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <charconv>
 #include <cstdarg>
 #include <cstdio>
@@ -16,6 +17,8 @@
 
 namespace gort::detail {
 namespace {
+
+constinit std::atomic<void (*)() noexcept> fatal_epilogue{nullptr};
 
 [[gnu::format(printf, 2, 0)]] void write_line(std::string_view prefix, const char* format,
                                               va_list arguments) noexcept {
@@ -37,11 +40,16 @@ void report(const char* format, ...) noexcept {
     va_end(arguments);
 }
 
+void set_fatal_epilogue(void (*epilogue)() noexcept) noexcept {
+    fatal_epilogue = epilogue;
+}
+
 void fatal(const char* format, ...) noexcept {
     va_list arguments;
     va_start(arguments, format);
     write_line("gort: fatal: ", format, arguments);
     va_end(arguments);
+    if (const auto epilogue = fatal_epilogue.load()) epilogue();
     std::abort();
 }
 

@@ -6,6 +6,9 @@ namespace gort::detail {
 
 [[gnu::format(printf, 1, 2)]] void report(const char* format, ...) noexcept;
 
+/// What fatal() calls between its report and the abort.
+void set_fatal_epilogue(void (*epilogue)() noexcept) noexcept;
+
 /// Reports, and aborts.
 [[noreturn, gnu::format(printf, 1, 2)]] void fatal(const char* format, ...) noexcept;
 

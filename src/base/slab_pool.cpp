@@ -46,6 +46,7 @@ void slab_pool::trim(const std::function<void()>& meanwhile) noexcept {
     slab* to_trim = nullptr;
     {
         const std::lock_guard hold(lock_);
+        if (keepers_ != 0) return;
         slab* remaining = std::exchange(mapped_, nullptr);
         open_ = nullptr;
         while (remaining != nullptr) {

@@ -69,6 +69,28 @@ public:
         for (slab* one = mapped_; one != nullptr; one = one->next_mapped) visit(*one);
     }
 
+    /// While one lives, trim() does nothing, so the slabs can be walked without the lock.
+    class keep_mapped {
+    public:
+        explicit keep_mapped(slab_pool& pool) noexcept : pool_(pool) {
+            const std::lock_guard hold(pool.lock_);
+            ++pool.keepers_;
+            newest_ = pool.mapped_;
+        }
+        keep_mapped(const keep_mapped&) = delete;
+        keep_mapped& operator=(const keep_mapped&) = delete;
+        ~keep_mapped() {
+            const std::lock_guard hold(pool_.lock_);
+            --pool_.keepers_;
+        }
+
+        [[nodiscard]] slab* newest() const noexcept { return newest_; }
+
+    private:
+        slab_pool& pool_;
+        slab* newest_;
+    };
+
 protected:
     ~slab_pool() = default;
     /// For the derived class's destructor.
@@ -84,6 +106,7 @@ private:
     void put_back(pooled* first, bool dirty) noexcept;
 
     short_lock lock_;
+    std::uint32_t keepers_ = 0;
     slab* mapped_ = nullptr;
     slab* open_ = nullptr;
 };

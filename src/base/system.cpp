@@ -37,9 +37,13 @@ void backoff::pause() noexcept {
     } else if (round < yield_rounds) {
         system_call(SYS_sched_yield);
     } else {
-        const timespec nap = to_timespec(20 * microsecond);
-        system_call(SYS_nanosleep, &nap, nullptr);
+        nap(20 * microsecond);
     }
+}
+
+void nap(nanos length) noexcept {
+    const timespec time = to_timespec(length);
+    system_call(SYS_nanosleep, &time, nullptr);
 }
 
 void short_lock::lock_contended() noexcept {

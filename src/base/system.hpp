@@ -85,6 +85,9 @@ private:
     unsigned rounds_ = 0;
 };
 
+/// Sleeps the thread, unless a signal cuts it short.
+void nap(nanos length) noexcept;
+
 /// The start of a file, or nothing if it cannot be read. Does not allocate.
 std::string_view read_small_file(const char* path, std::span<char> buffer) noexcept;
 

@@ -13,13 +13,6 @@
 namespace gort::detail {
 namespace {
 
-std::string_view read_task_file(int thread, const char* name, std::span<char> buffer) noexcept {
-    std::array<char, 64> path;
-    static_cast<void>(
-        std::snprintf(path.data(), path.size(), "/proc/self/task/%d/%s", thread, name));
-    return read_small_file(path.data(), buffer);
-}
-
 /// The first version of the kernel's sched_attr, which glibc does not declare before 2.41.
 struct scheduling_attributes {
     std::uint32_t size;
@@ -34,6 +27,21 @@ struct scheduling_attributes {
 
 } // namespace
 
+std::string_view read_task_file(int thread, const char* name, std::span<char> buffer) noexcept {
+    std::array<char, 64> path;
+    static_cast<void>(
+        std::snprintf(path.data(), path.size(), "/proc/self/task/%d/%s", thread, name));
+    return read_small_file(path.data(), buffer);
+}
+
+char thread_state_letter(int thread) noexcept {
+    std::array<char, 64> buffer;
+    const std::string_view text = read_task_file(thread, "stat", buffer); // "ID (NAME) STATE ..."
+    const std::size_t name_end = text.rfind(')');
+    return name_end != std::string_view::npos && name_end + 2 < text.size() ? text[name_end + 2]
+                                                                            : '\0';
+}
+
 void thread_probe::adopt_this_thread() noexcept {
     clockid_t own{};
     pthread_getcpuclockid(pthread_self(), &own);
@@ -46,13 +54,8 @@ nanos thread_probe::processor_time() const noexcept {
 }
 
 thread_state thread_probe::state() const noexcept {
-    std::array<char, 64> buffer;
-    const std::string_view text = read_task_file(id_, "stat", buffer); // "ID (NAME) STATE ..."
-    const std::size_t name_end = text.rfind(')');
-    if (name_end == std::string_view::npos || name_end + 2 >= text.size()) {
-        return thread_state::unknown;
-    }
-    const char letter = text[name_end + 2];
+    const char letter = thread_state_letter(id_);
+    if (letter == '\0') return thread_state::unknown;
     return letter == 'S' || letter == 'D' ? thread_state::asleep : thread_state::runnable;
 }
 

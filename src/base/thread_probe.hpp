@@ -5,8 +5,15 @@
 #include "base/published.hpp"
 
 #include <cstdint>
+#include <span>
+#include <string_view>
 
 namespace gort::detail {
+
+/// The start of a file in the thread's directory of /proc, or nothing.
+std::string_view read_task_file(int thread, const char* name, std::span<char> buffer) noexcept;
+/// As ps shows it, or zero.
+char thread_state_letter(int thread) noexcept;
 
 enum class thread_state : std::uint8_t { runnable, asleep, unknown };
 

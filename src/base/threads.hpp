@@ -2,7 +2,9 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <csignal>
+#include <cstddef>
 
 namespace gort::detail {
 
@@ -10,6 +12,20 @@ namespace gort::detail {
 /// error number, or zero.
 int start_thread(pthread_t& thread, const char* name, const sigset_t* mask, void* (*body)(void*),
                  void* argument) noexcept;
+
+/// Marks the calling thread as one of gort's own, which wakes no one unless it is given cause.
+class service_thread {
+public:
+    service_thread() noexcept { count_.fetch_add(1, std::memory_order_relaxed); }
+    service_thread(const service_thread&) = delete;
+    service_thread& operator=(const service_thread&) = delete;
+    ~service_thread() { count_.fetch_sub(1, std::memory_order_relaxed); }
+
+    static std::size_t count() noexcept { return count_.load(std::memory_order_relaxed); }
+
+private:
+    constinit static inline std::atomic<std::size_t> count_{0};
+};
 
 /// Names the limits that can keep a thread from being made.
 [[noreturn]] void throw_no_thread(int error);

@@ -2,6 +2,7 @@
 #include "chan/channel.hpp"
 
 #include "base/report.hpp"
+#include "chan/race_edges.hpp"
 #include "chan/reference_count.hpp"
 #include "sched/border.hpp"
 
@@ -63,6 +64,12 @@ void destroy_objects(channel& dead) noexcept {
     }
 }
 
+void destroy(channel& dead) noexcept {
+    if (dead.is_fed) std::destroy_at(dead.feed);
+    if (dead.kind == element_kind::object) destroy_objects(dead);
+    std::free(dead.allocation); // NOLINT(*-no-malloc)
+}
+
 } // namespace
 
 channel* make_channel(const element_type& type, std::size_t capacity) {
@@ -73,12 +80,14 @@ channel* make_channel(const element_type& type, std::size_t capacity) {
         ring_size > largest_size / 2 || stride > std::numeric_limits<std::uint32_t>::max()) {
         throw_too_large(capacity, type);
     }
-    channel* made = allocate(type, ring_size);
+    const std::size_t table_size =
+        sanitizers::detects_races() ? race_edges::table_size(capacity, stride) : 0;
+    channel* made = allocate(type, ring_size + table_size);
     if (made == nullptr && ring_size == 0) throw std::bad_alloc();
     if (made == nullptr) throw_too_large(capacity, type);
     made->stride = static_cast<std::uint32_t>(stride);
     made->capacity = capacity;
-
+    if (table_size != 0) std::memset(made->ring() + ring_size, 0, table_size);
     return made;
 }
 
@@ -93,10 +102,13 @@ void retain(channel* target) noexcept {
 }
 
 void release(channel* target) noexcept {
-    if (!drop_last(target->references)) return;
-    if (target->is_fed) std::destroy_at(target->feed);
-    if (target->kind == element_kind::object) destroy_objects(*target);
-    std::free(target->allocation); // NOLINT(*-no-malloc)
+    if (!drop_last_unobserved(target->references)) return;
+    if (!sanitizers::detects_races()) [[likely]]
+        return destroy(*target);
+    // Dropping a handle orders nothing for the program, so what follows from it goes unchecked.
+    const sanitizers::unchecked_scope unchecked;
+    race_edges::clear_table(*target);
+    destroy(*target);
 }
 
 std::size_t size_of(channel* target) noexcept {

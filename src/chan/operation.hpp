@@ -41,25 +41,26 @@ public:
                 return deliver(receiver->value, receiver->put, value, failure_);
             });
             if (call_.observed() && moved) [[unlikely]]
-                pass_through_slot();
+                race_edges::pass_through_slot(target_, *receiver);
             if (moved) return attempt::done;
             receiver->owner->outcome = wait_outcome::retry;
             return attempt::threw;
         }
         if (target_.count == target_.capacity) return attempt::would_block;
-        return store(value, failure_) ? attempt::done : attempt::threw;
+        return store(value, failure_, nullptr) ? attempt::done : attempt::threw;
     }
 
     [[gnu::always_inline]] attempt recv(void* sink, put_function put) noexcept {
         if (moves_objects && target_.busy) return attempt::busy;
         if (target_.count != 0) {
             if (!load(sink, put)) return attempt::threw;
-            take_from_sender(
-                [&](void* value, std::exception_ptr* failure) { return store(value, failure); });
+            take_from_sender([&](wait_link& sender) {
+                return store(sender.value, sender.owner->failure, &sender);
+            });
             return attempt::done;
         }
-        if (take_from_sender([&](void* value, std::exception_ptr* failure) {
-                return deliver(sink, put, value, failure);
+        if (take_from_sender([&](const wait_link& sender) {
+                return deliver(sink, put, sender.value, sender.owner->failure);
             })) {
             return attempt::done;
         }
@@ -105,10 +106,10 @@ private:
     [[gnu::always_inline]] bool serve(wait_link& partner, Move move) noexcept {
         woken_.add(partner);
         if (call_.observed()) [[unlikely]]
-            race_edges::before_serving(partner);
+            race_edges::before_serving(target_, partner);
         const bool moved = move();
         if (call_.observed()) [[unlikely]]
-            race_edges::after_serving(partner);
+            race_edges::after_serving(target_, partner);
         return moved;
     }
 
@@ -118,21 +119,10 @@ private:
         while (has_waiters(target_.senders) && !target_.closed) {
             wait_link* sender = claim_oldest(target_.senders);
             if (sender == nullptr) break;
-            if (serve(*sender, [&] { return move(sender->value, sender->owner->failure); })) {
-                return true;
-            }
+            if (serve(*sender, [&] { return move(*sender); })) return true;
             sender->owner->outcome = wait_outcome::threw;
         }
         return false;
-    }
-
-    /// A direct hand-over still counts as the next use of the buffer.
-    void pass_through_slot() noexcept {
-        if (target_.capacity == 0) return;
-        race_edges::after_store(target_.tail_slot());
-        race_edges::before_load(target_.head_slot());
-        target_.push_slot();
-        target_.pop_slot();
     }
 
     // The three ways in which a value moves. Each is false if that threw.
@@ -144,7 +134,8 @@ private:
         return true;
     }
 
-    [[gnu::always_inline]] bool store(void* value, std::exception_ptr* failure) noexcept {
+    [[gnu::always_inline]] bool store(void* value, std::exception_ptr* failure,
+                                      wait_link* parked_sender) noexcept {
         std::byte* slot = target_.tail_slot();
         if constexpr (moves_objects) {
             void* cell = nullptr;
@@ -154,17 +145,21 @@ private:
             copy(slot, value);
         }
         if (call_.observed()) [[unlikely]]
-            race_edges::after_store(slot);
+            race_edges::after_store(target_, parked_sender);
         target_.push_slot();
         return true;
     }
 
     [[gnu::always_inline]] bool load(void* sink, put_function put) noexcept {
         std::byte* slot = target_.head_slot();
+        race_token* token = nullptr;
         if (call_.observed()) [[unlikely]]
-            race_edges::before_load(slot);
+            token = race_edges::before_load(target_);
         void* value = moves_objects ? from_bytes<void*>(slot) : slot;
-        if (!deliver(sink, put, value, failure_)) return false;
+        const bool moved = deliver(sink, put, value, failure_);
+        if (token != nullptr) [[unlikely]]
+            race_edges::after_load(target_, token, moved);
+        if (!moved) return false;
         if constexpr (moves_objects) spent_cell_ = value;
         target_.pop_slot();
         return true;

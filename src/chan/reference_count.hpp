@@ -29,4 +29,10 @@ namespace gort::detail {
     return true;
 }
 
+/// As drop_last(), but the race detector learns of no order.
+[[nodiscard]] inline bool drop_last_unobserved(std::atomic<std::size_t>& references) noexcept {
+    return references.load(std::memory_order_acquire) == 1 ||
+           references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
 } // namespace gort::detail

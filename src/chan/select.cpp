@@ -141,6 +141,7 @@ private:
 
         waiter waiting(call_, wakers::several, goroutine_state::select, site,
                        otherwise_ == no_case ? mobility::may_move : mobility::stays);
+        waiting.is_for(&cases_);
         waiting.failure = &failure_;
         for (std::size_t index = 0; index < considered_; ++index) enlist_case(index, waiting);
         unlock_all();
@@ -235,6 +236,7 @@ private:
         const std::lock_guard hold(target->lock);
         delist(*scratch_[index].queue, scratch_[index].link);
         if (target->is_fed) target->feed->receivers_changed(call_);
+        if (call_.observed()) race_edges::after_withdrawing(scratch_[index].link);
     }
 
     runtime_call& call_;

@@ -18,6 +18,7 @@ void withdraw(runtime_call& call, channel& target, wait_list& queue, wait_link& 
     const std::lock_guard hold(target.lock);
     delist(queue, link);
     if (target.is_fed) target.feed->receivers_changed(call);
+    if (call.observed()) race_edges::after_withdrawing(link);
 }
 
 /// Begins with the lock held, and releases it. If a move threw, the exception is in `failure`.
@@ -38,6 +39,7 @@ exchange(runtime_call& call, channel& target, void* value, put_function put, pat
         waiter waiting(call, limit.wakers_needed(),
                        Side == side::send ? goroutine_state::chan_send : goroutine_state::chan_recv,
                        site, mobility_of(mode));
+        waiting.is_for(&target);
         waiting.failure = failure;
         wait_list& own_side = Side == side::send ? target.senders : target.receivers;
         wait_list& queue = stalled ? target.stalled : own_side;
@@ -148,9 +150,16 @@ struct quick_access {
     return true;
 }
 
+[[gnu::noinline]] transfer send_any(channel* target, void* value, patience mode,
+                                    std::source_location site) {
+    return exchange_any<side::send>(target, value, nullptr, mode, site);
+}
+
 [[gnu::noinline]] void send_word_generally(channel* target, std::uint64_t word,
                                            std::source_location site) {
-    if (send_value(target, &word, patience::wait, site) == transfer::closed) throw_send_on_closed();
+    if (sanitizers::detects_races())
+        race_edges::note_plain_send(target, __builtin_return_address(0));
+    if (send_any(target, &word, patience::wait, site) == transfer::closed) throw_send_on_closed();
 }
 
 [[gnu::noinline]] void send_word_locked(channel& target, std::uint64_t word,
@@ -219,7 +228,9 @@ received_word recv_word(channel* target, std::source_location site) {
 }
 
 transfer send_value(channel* target, void* value, patience mode, std::source_location site) {
-    return exchange_any<side::send>(target, value, nullptr, mode, site);
+    if (sanitizers::detects_races() && mode == patience::wait) [[unlikely]]
+        race_edges::note_plain_send(target, __builtin_return_address(0));
+    return send_any(target, value, mode, site);
 }
 
 transfer recv_value(channel* target, void* sink, put_function put, patience mode,
@@ -254,7 +265,10 @@ bool close_channel(channel* target, std::source_location site) {
         target->lock.unlock();
         return false;
     }
-    if (call.observed()) race_edges::before_closing(*target);
+    if (call.observed()) {
+        race_edges::note_close(*target, __builtin_return_address(0));
+        race_edges::before_closing(*target);
+    }
     target->closed = true;
 
     if (has_waiters(target->receivers) || has_waiters(target->senders)) {
@@ -272,7 +286,7 @@ bool release_some_waiters(runtime_call& call, channel& target) noexcept {
     wake_list released;
     const bool finished = released.claim_from(target.receivers, wait_outcome::closed, wake_batch) &&
                           released.claim_from(target.senders, wait_outcome::closed, wake_batch);
-    if (call.observed()) released.for_each(race_edges::after_serving);
+    if (call.observed()) released.for_each(race_edges::before_releasing);
     target.lock.unlock();
     released.wake_all(call);
     return finished;

@@ -3,14 +3,19 @@
 #include "base/pages.hpp"
 #include "base/report.hpp"
 #include "base/signal_chain.hpp"
+#include "sched/debug_seam.hpp"
 #include "sched/worker.hpp"
+#include "stack/call_trace.hpp"
 
+#include <cxxabi.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 
 #include <cstdlib>
 #include <exception>
+#include <memory>
 #include <mutex>
+#include <string>
+#include <typeinfo>
 #include <utility>
 
 namespace gort::detail {
@@ -27,21 +32,12 @@ const goroutine* running_goroutine() noexcept {
     return self != nullptr ? self->current : nullptr;
 }
 
-std::uintptr_t stack_pointer(const void* context) noexcept {
-    const mcontext_t& machine = static_cast<const ucontext_t*>(context)->uc_mcontext;
-#if defined(__x86_64__)
-    return static_cast<std::uintptr_t>(machine.gregs[REG_RSP]);
-#else
-    return machine.sp;
-#endif
-}
-
 bool is_overflow(const stack& own, const siginfo_t& info, const void* context) noexcept {
     const auto guard = reinterpret_cast<std::uintptr_t>(own.guard_start());
     // The kernel gives no address when it cannot fit another signal's frame on the stack.
     constexpr std::size_t largest_signal_frame = std::size_t{12} << 10;
     if (info.si_code == SI_KERNEL) {
-        return stack_pointer(context) - guard < guard_size + largest_signal_frame;
+        return interrupted_stack_pointer(context) - guard < guard_size + largest_signal_frame;
     }
     return info.si_code > 0 && reinterpret_cast<std::uintptr_t>(info.si_addr) - guard < guard_size;
 }
@@ -49,9 +45,11 @@ bool is_overflow(const stack& own, const siginfo_t& info, const void* context) n
 void on_fault(int signal, siginfo_t* info, void* context) {
     const goroutine* culprit = running_goroutine();
     if (culprit != nullptr && is_overflow(*culprit->own_stack, *info, context)) {
-        fatal("stack overflow in %s. Its stack is %u KiB; for a larger one, start it with "
-              "gort::go({.stack_size = BYTES}, ...)",
-              goroutine_label(*culprit).c_str(), culprit->own_stack->size >> 10);
+        report("fatal: stack overflow in %s. Its stack is %u KiB; for a larger one, start it with "
+               "gort::go({.stack_size = BYTES}, ...)",
+               goroutine_label(*culprit).c_str(), culprit->own_stack->size >> 10);
+        dump_before_abort(crash_origin::fault);
+        std::abort();
     }
     if (faults.pass_on(signal, info, context)) return;
     // A real fault recurs on return, with its own address; one that was sent must be sent again.
@@ -59,13 +57,38 @@ void on_fault(int signal, siginfo_t* info, void* context) {
     if (info->si_code <= 0 || info->si_code == SI_KERNEL) static_cast<void>(std::raise(signal));
 }
 
+/// While an exception is being handled.
+void report_uncaught(const goroutine& culprit, const std::type_info& type) noexcept {
+    const char* message = nullptr;
+    try {
+        throw;
+    } catch (const std::exception& error) {
+        message = error.what();
+    } catch (const char* text) {
+        message = text;
+    } catch (const std::string& text) {
+        message = text.c_str();
+    } catch (...) { // NOLINT(bugprone-empty-catch): it has no message
+    }
+    const std::unique_ptr<char, decltype(&std::free)> name(
+        abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), &std::free);
+    report("fatal: uncaught exception in %s", goroutine_label(culprit).c_str());
+    report("%s%s%s", name ? name.get() : type.name(), message != nullptr ? ": " : "",
+           message != nullptr ? message : "");
+}
+
 [[noreturn]] void on_terminate() {
     if (const goroutine* culprit = running_goroutine()) {
-        const bool threw = std::current_exception() != nullptr;
-        report("fatal: %s in %s", threw ? "uncaught exception" : "std::terminate was called",
-               goroutine_label(*culprit).c_str());
+        if (const std::type_info* type = abi::__cxa_current_exception_type()) {
+            report_uncaught(*culprit, *type);
+        } else {
+            report("fatal: std::terminate was called in %s", goroutine_label(*culprit).c_str());
+        }
+        dump_before_abort(crash_origin::call);
+        if (earlier_terminate == &__gnu_cxx::__verbose_terminate_handler) std::abort();
+        carry_on_after_dump();
     }
-    earlier_terminate(); // by default, prints the exception's type and message
+    earlier_terminate();
     std::abort();
 }
 
@@ -73,6 +96,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
 
 void report_crashes() noexcept {
     const std::lock_guard hold(installing);
+    set_fatal_epilogue([]() noexcept { dump_before_abort(crash_origin::call); });
     faults.install(SIGSEGV, &on_fault);
     if (earlier_terminate == nullptr) earlier_terminate = std::set_terminate(&on_terminate);
 }

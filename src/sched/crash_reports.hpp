@@ -1,4 +1,5 @@
-// Names the goroutine when its stack overflows or an exception leaves it.
+// Names the goroutine whose stack overflows or that an exception leaves, and adds a dump to every
+// fatal report.
 #pragma once
 
 #include <csignal>

@@ -72,7 +72,8 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
     thread.chosen = next;
     saved_registers loop = thread.loop.take_registers();
     if (is_sanitized(self)) self.fiber.leave_for(thread.fiber, thread.ended != nullptr);
-    resume_as_needed(self, loop, guard_moves(self));
+    resumable nobody{.own_stack = self.own_stack}; // a dump would take saved registers for a park
+    resume_as_needed(thread.ended != nullptr ? nobody : self, loop, guard_moves(self));
     if (is_sanitized(self)) self.fiber.arrive(&this_worker()->fiber);
 }
 
@@ -190,7 +191,7 @@ void run_from_loop(runtime_call& call, goroutine& first) noexcept {
             for (backoff waiting; (registers = next->take_registers()) == nullptr;) waiting.pause();
         } else {
             bind_stack(*thread.held, *next);
-            if (is_sanitized(*next)) next->fiber.set_stack(*next->own_stack);
+            if (is_sanitized(*next)) next->fiber.set_stack(*next->own_stack, next->id);
         }
         const bool sanitized = is_sanitized(*next);
         if (sanitized) thread.fiber.leave_for(next->fiber, false);

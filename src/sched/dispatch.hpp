@@ -83,6 +83,9 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
         if (next == &self) [[unlikely]]
             return;
         if (held->share != sharing::kept) self.hands_over = next != nullptr && !held->has_work();
+        self.waiting->since = held->last_housekeeping; // near enough, and no read of the clock
+    } else {
+        self.waiting->since = real_now();
     }
     switch_away(call, self, next);
 }

@@ -47,6 +47,12 @@ enum class goroutine_state : std::uint8_t {
 /// For reports: "a channel receive", "a mutex", and so on.
 const char* wait_text(goroutine_state reason) noexcept;
 
+/// What only dumps want to know of a wait. It lives on the waiting side's stack.
+struct wait_note {
+    const void* object; // may be null; for a select, its span of cases
+    nanos since;
+};
+
 /// Reasons why a goroutine cannot take the plain switch.
 struct switch_needs {
     static constexpr std::uint8_t movable_guard = 1;
@@ -74,7 +80,7 @@ struct alignas(cache_line) goroutine : pooled, resumable {
     /// so again, and then waking another core would only cost time.
     bool hands_over = false;
     std::uint32_t preemption_holds = 0;
-    goroutine_extras* extras = nullptr;
+    wait_note* waiting = nullptr; // valid while it waits
 
     std::uint64_t id = 0;
     std::uint64_t parent_id = 0; // zero for a plain thread
@@ -84,15 +90,20 @@ struct alignas(cache_line) goroutine : pooled, resumable {
     /// Called inside the runtime once the goroutine is gone, if not null.
     void (*on_end)(runtime_call&, void* argument) noexcept = nullptr;
     void* on_end_argument = nullptr;
+    goroutine_extras* extras = nullptr;
+
+    alignas(std::max_align_t) std::array<std::byte, 96> small_closure;
+    sanitizers::fiber fiber;
     union {
         worker* pinned_to = nullptr; // with switch_needs::pinned
         waiter* simulated_wait;      // with switch_needs::driver, while it waits
     };
 
-    alignas(std::max_align_t) std::array<std::byte, 96> small_closure;
-    sanitizers::fiber fiber;
-
     [[nodiscard]] bool has_started() const noexcept { return own_stack != nullptr; }
+
+    void adopt(goroutine_extras* made) noexcept {
+        std::atomic_ref(extras).store(made, release_order); // pairs with a dump's acquire
+    }
 };
 
 static_assert(sizeof(goroutine) == 4 * cache_line);
@@ -110,6 +121,16 @@ public:
                 if (record.state != goroutine_state::free) visit(record);
             }
         });
+    }
+
+    /// Gives `visit` all records, a slab at a time and with no lock held, while it returns true.
+    template <class Visit>
+    bool for_each_batch(Visit visit) {
+        const keep_mapped kept(*this);
+        for (slab* one = kept.newest(); one != nullptr; one = one->next_mapped) {
+            if (!visit(records_of(*one))) return false;
+        }
+        return true;
     }
 
 private:

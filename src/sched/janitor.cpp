@@ -21,6 +21,7 @@ constexpr int trims_after_activity = 3;
 constexpr nanos thread_retry_interval = 100 * millisecond;
 
 void* worker_body(void* argument) {
+    const service_thread mark;
     auto& self = *static_cast<worker*>(argument);
     mark_own_thread(); // for the destructors of its thread-locals
     run_worker(self);
@@ -31,8 +32,8 @@ void* worker_body(void* argument) {
 } // namespace
 
 janitor::~janitor() {
-    while (workers_ != nullptr) {
-        unmap_pages(std::exchange(workers_, workers_->next_worker), sizeof(worker));
+    for (worker* one = workers_; one != nullptr;) {
+        unmap_pages(std::exchange(one, one->next_worker), sizeof(worker));
     }
 }
 
@@ -115,6 +116,7 @@ void janitor::note_activity() noexcept {
 }
 
 void janitor::run() noexcept {
+    const service_thread mark;
     sanitizers::begin_unchecked();
     thread_id_ = gettid();
     nanos trim_at = never;
@@ -154,7 +156,8 @@ int janitor::start_worker() noexcept {
     while (record != nullptr && record->joinable) record = record->next_worker;
     if (record == nullptr) {
         record = new (map_pages(sizeof(worker), "a worker")) worker(owner_);
-        record->next_worker = std::exchange(workers_, record);
+        record->next_worker = workers_;
+        workers_ = record;
     }
     record->finished.store(false, relaxed);
     threads_.fetch_add(1, relaxed);

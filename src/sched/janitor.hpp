@@ -40,6 +40,9 @@ public:
     /// Workers inherit its affinity.
     [[nodiscard]] int thread_id() const noexcept { return thread_id_; }
 
+    /// The head of the list of workers' records, which only grows.
+    [[nodiscard]] worker* newest_worker() const noexcept { return workers_; }
+
     void request_thread() noexcept;
     /// A pinned goroutine's thread begins or ends waiting for it. The limit gives way if all do,
     /// since none would be left to wake them.
@@ -68,11 +71,11 @@ private:
     std::atomic<int> trims_left_{0};
     std::atomic<bool> stopping_{false};
     published<int> thread_id_;
+    std::atomic<worker*> workers_{nullptr}; // only the janitor adds
 
     // The janitor's own, once it runs.
     pthread_t thread_{};
     bool started_ = false;
-    worker* workers_ = nullptr;
     sigset_t worker_mask_{};
     bool shortage_reported_ = false;
     bool limit_reported_ = false;

@@ -60,7 +60,7 @@ void* find_local(const std::shared_ptr<const local_kind>& kind) {
     const worker* self = this_worker();
     if (self == nullptr || self->current == nullptr) return of_plain_thread().find_or_make(kind);
     goroutine& running = *self->current;
-    if (running.extras == nullptr) running.extras = new goroutine_extras;
+    if (running.extras == nullptr) running.adopt(new goroutine_extras);
     return running.extras->locals.find_or_make(kind);
 }
 

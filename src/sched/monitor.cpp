@@ -64,6 +64,7 @@ void monitor::sleep_while_idle() noexcept {
 }
 
 void monitor::run() noexcept {
+    const service_thread mark;
     sanitizers::begin_unchecked();
     ask_for_short_slices(true);
     prctl(PR_SET_TIMERSLACK, 5 * microsecond);

@@ -2,6 +2,7 @@
 
 #include "base/signal_chain.hpp"
 #include "base/system.hpp"
+#include "sched/debug_seam.hpp"
 #include "sched/runtime_call.hpp"
 
 #include <sys/syscall.h>
@@ -12,12 +13,15 @@ namespace {
 constinit signal_chain chain; // its address marks our signals
 
 void on_signal(int signal, siginfo_t* info, void* context) {
-    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &chain) {
+    if ((info->si_code != SI_TIMER && info->si_code != SI_QUEUE) ||
+        info->si_value.sival_ptr != &chain) {
         chain.pass_on(signal, info, context);
         return;
     }
     worker* self = this_worker();
     if (self == nullptr) return;
+    if (self->stack_wanted.load(relaxed) != nullptr) answer_stack_request(*self, context);
+    if (info->si_code == SI_QUEUE) return;
     if ((self->alerts.load(relaxed) & (attention::lost | attention::preempted)) == 0) return;
     self->alerts.fetch_or(attention::preempted, relaxed);
     if (self->is_inside() || self->current->preemption_holds != 0) {
@@ -35,6 +39,14 @@ void install_preemption_handler() noexcept {
 
 void remove_preemption_handler() noexcept {
     chain.remove(preemption_signal, &on_signal);
+}
+
+void interrupt_for_stack(int thread) noexcept {
+    siginfo_t info{};
+    info.si_signo = preemption_signal;
+    info.si_code = SI_QUEUE;
+    info.si_value.sival_ptr = &chain;
+    system_call(SYS_rt_tgsigqueueinfo, getpid(), thread, preemption_signal, &info);
 }
 
 void preemption_timer::create() noexcept {

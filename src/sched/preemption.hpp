@@ -24,6 +24,9 @@ inline constexpr nanos unaccounted_time = millisecond;
 void install_preemption_handler() noexcept;
 void remove_preemption_handler() noexcept;
 
+/// Sends the signal at once, only to have a worker answer a request for its stack.
+void interrupt_for_stack(int thread) noexcept;
+
 /// If the kernel refuses the timer, the monitor takes processors without the thread's help.
 class preemption_timer {
 public:

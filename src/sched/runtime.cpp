@@ -22,7 +22,7 @@ namespace {
 // Constant-initialised and not destroyed while it runs, so that gort works in static constructors
 // and destructors, and goroutines can go on running during exit.
 alignas(scheduler) constinit std::array<std::byte, sizeof(scheduler)> storage{};
-constinit std::atomic<scheduler*> made{nullptr};
+constinit std::atomic<scheduler*> made{nullptr}; // tools/gdb finds it by name
 constinit std::atomic<scheduler*> running{nullptr};
 constinit std::atomic<bool> has_threads{false};
 constinit std::atomic<bool> forked{false};

@@ -37,7 +37,7 @@ void check_stack_size(std::size_t bytes) {
             check_stack_size(options->stack_size);
             fresh.size_class = size_class_of(options->stack_size);
             if (!options->name.empty())
-                fresh.extras = new goroutine_extras{std::string(options->name), {}};
+                fresh.adopt(new goroutine_extras{std::string(options->name), {}});
         }
         if (!fits) {
             const closure_type& type = *fresh.type;
@@ -82,18 +82,24 @@ goroutine& new_goroutine(runtime_call& call, scheduler& owner, const closure_typ
 
 void launch(runtime_call& call, goroutine& fresh, const void* caller) noexcept {
     if (call.observed()) [[unlikely]]
-        fresh.fiber.create(caller);
+        fresh.fiber.create(caller, fresh.id);
     enqueue(call, fresh, [&](processor& held) { held.push_fresh(fresh); });
 }
 
 void launch_on_behalf(runtime_call& call, goroutine& fresh) noexcept {
-    if (call.observed()) fresh.fiber.create(nullptr);
+    if (call.observed()) fresh.fiber.create(nullptr, fresh.id);
     make_runnable(call, fresh);
 }
 
 void free_heap_parts(goroutine& one) noexcept {
-    if (one.extras != nullptr) one.extras->locals.clear(); // while they can still find each other
-    delete std::exchange(one.extras, nullptr);
+    if (goroutine_extras* extras = one.extras) {
+        extras->locals.clear(); // while they can still find each other
+        one.adopt(nullptr);
+        for (backoff waiting; inspection::is_under_way() && inspection::covers(&one);) {
+            waiting.pause();
+        }
+        delete extras;
+    }
     if (one.closure == one.small_closure.data()) return;
     if (over_aligned(*one.type)) {
         ::operator delete(one.closure, heap_alignment(*one.type));

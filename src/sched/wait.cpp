@@ -1,6 +1,7 @@
 #include "sched/wait.hpp"
 
 #include "sched/runtime.hpp"
+#include "sched/thread_waits.hpp"
 
 #include <algorithm>
 
@@ -64,8 +65,18 @@ void waiter::wait_until(runtime_call& call, nanos deadline) noexcept {
     refuse_if_forked();
     call.leave();
     budget.spin(alarm_, deadline);
-    if (!alarm_.wait_until(deadline) && !claim()) alarm_.wait();
+    if (!alarm_.try_wait() && !await_alarm(deadline) && !claim()) alarm_.wait();
     call.enter(mobility::stays);
+}
+
+bool waiter::await_alarm(nanos deadline) noexcept {
+    if (this_worker() != nullptr) return alarm_.wait_until(deadline);
+    note_.since = real_now();
+    const nanos unlisted_until = std::min(deadline, note_.since + unlisted_wait);
+    if (alarm_.wait_until(unlisted_until)) return true;
+    if (unlisted_until == deadline) return false;
+    thread_wait own{thread_reason_, thread_site_, note_, deadline, &alarm_};
+    return wait_listed(alarm_, own);
 }
 
 void wait_for_ever(goroutine_state reason, std::source_location site) noexcept {

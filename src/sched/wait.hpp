@@ -15,6 +15,7 @@
 
 #include <atomic>
 #include <exception>
+#include <memory>
 #include <source_location>
 
 namespace gort::detail {
@@ -29,13 +30,17 @@ public:
                                   std::source_location site,
                                   mobility kind = mobility::may_move) noexcept
         : parked_(call.current()), contested_(count == wakers::several) {
+        note_.object = nullptr;
         if (parked_ != nullptr && (kind == mobility::may_move || must_park(*parked_))) [[likely]] {
             parked_->wait_site = site;
+            parked_->waiting = &note_;
             parked_->state = reason;
             if (call.observed() && must_park(*parked_)) [[unlikely]]
                 parked_->owner->driven_by()->note_wait(*parked_, *this);
         } else {
             parked_ = nullptr;
+            thread_reason_ = reason;
+            std::construct_at(&thread_site_, site);
         }
     }
     waiter(const waiter&) = delete;
@@ -43,6 +48,9 @@ public:
     ~waiter() = default;
 
     // The waiting side.
+
+    /// Names what it waits on, for dumps.
+    void is_for(const void* object) noexcept { note_.object = object; }
 
     [[gnu::always_inline]] void wait(runtime_call& call) noexcept {
         if (parked_ != nullptr) [[likely]] {
@@ -88,12 +96,20 @@ private:
         return (one.needs & switch_needs::driver) != 0;
     }
     void block_thread(runtime_call& call, nanos deadline) noexcept;
+    bool await_alarm(nanos deadline) noexcept;
 
     goroutine* parked_; // null for a thread; a third kind of waiter would be told apart here
     event alarm_;
     std::atomic<std::uint32_t> claimed_{0};
     bool contested_;
     bool abandoned_ = false;
+
+    // For dumps. A goroutine's reason and site are in its record, and these two stay unset.
+    goroutine_state thread_reason_;
+    union {
+        std::source_location thread_site_;
+    };
+    wait_note note_;
 };
 
 [[noreturn]] void wait_for_ever(goroutine_state reason, std::source_location site) noexcept;

@@ -19,6 +19,7 @@
 namespace gort::detail {
 
 struct processor;
+struct stack_request;
 
 /// The C++ runtime's per-thread record of exceptions in flight, as the Itanium ABI lays it out.
 /// Each goroutine needs its own.
@@ -66,6 +67,8 @@ struct alignas(cache_line) worker : tenure {
     preemption_timer timer;
     published<std::uint64_t> preempted_at_pick;
     published<bool> expects_to_block; // it is in blocking()
+
+    std::atomic<stack_request*> stack_wanted{nullptr}; // by a dump
 
     // The janitor's.
     worker* next_worker = nullptr;

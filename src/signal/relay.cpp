@@ -36,6 +36,7 @@ public:
         const std::lock_guard serial(changing_);
         if (!signals_are_watched()) start_relaying();
         const std::lock_guard hold(listing_);
+        if (listener.purpose_ == signal_listener::purpose::wakes) wakers_.fetch_add(1, relaxed);
         listener.next_ = std::exchange(listeners_, &listener);
         for (std::size_t signal = 1; signal < NSIG; ++signal) {
             if (listener.watched_[signal] && slots_[signal].watchers++ == 0) install(signal);
@@ -50,6 +51,7 @@ public:
             while (*place != nullptr && *place != &listener) place = &(*place)->next_;
             if (*place == nullptr) return;
             *place = listener.next_;
+            if (listener.purpose_ == signal_listener::purpose::wakes) wakers_.fetch_sub(1, relaxed);
             for (std::size_t signal = 1; signal < NSIG; ++signal) {
                 if (listener.watched_[signal] && --slots_[signal].watchers == 0) restore(signal);
             }
@@ -60,6 +62,10 @@ public:
         pthread_join(thread_, nullptr);
     }
 
+    [[nodiscard]] bool may_wake() const noexcept { return wakers_.load(relaxed) != 0; }
+
+    static void on_signal(int signal) noexcept;
+
 private:
     struct slot {
         std::atomic<bool> pending{false}; // ordered by `arrived_`
@@ -67,10 +73,9 @@ private:
         struct sigaction earlier{};
     };
 
-    static void on_signal(int signal) noexcept;
-
     void start_relaying() {
         const auto body = [](void* self) -> void* {
+            const service_thread mark;
             while (static_cast<signal_relay*>(self)->relay_once()) {
             }
             return nullptr;
@@ -114,6 +119,7 @@ private:
     std::mutex listing_;  // the listeners and the slots
     signal_listener* listeners_ = nullptr;
     std::array<slot, NSIG> slots_{};
+    std::atomic<std::size_t> wakers_{0};
     event arrived_;
     pthread_t thread_{};
 };
@@ -142,6 +148,14 @@ void signal_listener::start(std::span<const int> signals) {
 
 void signal_listener::stop() noexcept {
     the_relay.remove(*this);
+}
+
+bool signals_may_wake() noexcept {
+    return the_relay.may_wake();
+}
+
+bool is_relayed(const struct sigaction& disposition) noexcept {
+    return disposition.sa_handler == &signal_relay::on_signal;
 }
 
 } // namespace gort::detail

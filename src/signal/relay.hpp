@@ -13,7 +13,11 @@ namespace gort::detail {
 /// Outside the runtime. A derived class calls stop() before its members are destroyed.
 class signal_listener {
 public:
-    signal_listener() = default;
+    /// Whether deliver() may wake a goroutine.
+    enum class purpose : bool { observes, wakes };
+
+    explicit signal_listener(purpose its_purpose = purpose::wakes) noexcept
+        : purpose_(its_purpose) {}
     signal_listener(const signal_listener&) = delete;
     signal_listener& operator=(const signal_listener&) = delete;
     virtual ~signal_listener() = default;
@@ -29,8 +33,15 @@ private:
     /// On the relay's thread. It must not wait, start() or stop().
     virtual void deliver(int signal) noexcept = 0;
 
+    purpose purpose_;
     std::bitset<NSIG> watched_;
     signal_listener* next_ = nullptr;
 };
+
+/// Whether a signal could still wake a goroutine.
+[[nodiscard]] bool signals_may_wake() noexcept;
+
+/// Whether the handler is the relay's.
+[[nodiscard]] bool is_relayed(const struct sigaction& disposition) noexcept;
 
 } // namespace gort::detail

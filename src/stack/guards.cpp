@@ -4,6 +4,7 @@
 #include "base/published.hpp"
 #include "base/report.hpp"
 #include "base/system.hpp"
+#include "stack/sanitizers.hpp"
 #include "stack/stack_pool.hpp"
 
 #include <sys/mman.h>
@@ -118,7 +119,10 @@ guard_method choose_guard_method() {
     }
     const std::lock_guard hold(choosing);
     if (!method_chosen) {
-        if (wanted == "mprotect" || !guard_regions_work()) method = guard_method::movable;
+        // Valgrind knows nothing of guard regions, and would fault in one as it looks for leaks.
+        if (wanted == "mprotect" || sanitizers::under_valgrind() || !guard_regions_work()) {
+            method = guard_method::movable;
+        }
         method_chosen = true;
     }
     return method;

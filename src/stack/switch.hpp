@@ -1,7 +1,8 @@
-// Switching stacks. The only file that knows Boost.Context.
+// Switching stacks. Only this file and call_trace.cpp know Boost.Context.
 #pragma once
 
 #include "stack/guards.hpp"
+#include "stack/inspection.hpp"
 #include "stack/stack.hpp"
 
 #include <boost/context/detail/fcontext.hpp>
@@ -20,12 +21,19 @@ struct resumable {
     std::atomic<saved_registers> registers{nullptr};
     stack* own_stack = nullptr; // null for a worker, and for a goroutine that has not run
 
-    /// Null if it has not left its stack yet.
+    /// Null if it has not left its stack yet, or if a dump is reading that.
     saved_registers take_registers() noexcept {
         // Acquire pairs with the release in complete_departure().
         saved_registers saved = registers.load(std::memory_order_acquire);
-        if (saved != nullptr) registers.store(nullptr, std::memory_order_relaxed);
-        return saved;
+        if (saved == nullptr) return nullptr;
+        registers.store(nullptr, std::memory_order_relaxed);
+        return inspection::is_under_way() ? unless_inspected(saved) : saved;
+    }
+
+    [[gnu::cold, gnu::noinline]] saved_registers unless_inspected(saved_registers saved) noexcept {
+        if (own_stack == nullptr || !inspection::covers(this)) return saved;
+        registers.store(saved, std::memory_order_release); // as complete_departure() did
+        return nullptr;
     }
 };
 

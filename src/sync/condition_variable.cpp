@@ -111,6 +111,7 @@ bool condition_variable::unlock_and_wait(void* lock, void (*unlock)(void*),
     if (own.stage == progress::unlocking && !has_expired(call, limit)) {
         std::construct_at(&own.waiting, call, wakers_of(limit), goroutine_state::condition,
                           limit.site);
+        own.waiting.is_for(this);
         own.stage = progress::waiting;
         deciding.unlock();
         if (detail::wait_within(call, own.waiting, own.link, limit)) return true;

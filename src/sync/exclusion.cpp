@@ -57,6 +57,7 @@ bool wait_for_lock(runtime_call& call, mutex_state& state, const wait_limit& lim
         if (has_expired(call, limit)) return false;
 
         waiter waiting(call, wakers_of(limit), reason, limit.site);
+        waiting.is_for(&state);
         wait_link link;
         enlist(state.waiters, link, waiting, &since);
         if (was_woken) {

@@ -46,8 +46,10 @@ inline wakers wakers_of(const wait_limit& limit) noexcept {
 /// Waits at the back of `list`, whose lock `hold` has. Returns true with the lock released, or, if
 /// the limit won, false with the lock held and the list as if this had never waited.
 inline bool wait_on_list(runtime_call& call, std::unique_lock<short_lock>& hold, wait_list& list,
-                         goroutine_state reason, const wait_limit& limit) noexcept {
+                         const void* object, goroutine_state reason,
+                         const wait_limit& limit) noexcept {
     waiter waiting(call, wakers_of(limit), reason, limit.site);
+    waiting.is_for(object);
     wait_link link;
     enlist(list, link, waiting);
     hold.unlock();

@@ -20,7 +20,7 @@ bool wait_for_finish(runtime_call& call, once_state& state, const wait_limit& li
     std::unique_lock hold(state.guard);
     std::uint32_t seen = running;
     state.word.compare_exchange_strong(seen, awaited, acquire); // pairs with finish_once()
-    return seen == finished || wait_on_list(call, hold, state.waiters, reason, limit);
+    return seen == finished || wait_on_list(call, hold, state.waiters, &state, reason, limit);
 }
 
 } // namespace

@@ -51,6 +51,7 @@ bool take(runtime_call& call, semaphore_state& state, std::int64_t units,
     if (has_expired(call, limit)) return false;
 
     waiter waiting(call, wakers_of(limit), goroutine_state::semaphore, limit.site);
+    waiting.is_for(&state);
     wait_link link{};
     if (units <= state.capacity) enlist(state.waiters, link, waiting, &units);
     hold.unlock();

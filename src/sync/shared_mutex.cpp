@@ -77,7 +77,7 @@ bool wait_for_readers(runtime_call& call, shared_mutex_state& state,
         if (spin_for(call, [&] { return state.writing.load(acquire); })) return true;
         hold.lock();
         if (state.writing.load(relaxed)) return true;
-        if (wait_on_list(call, hold, state.writer, goroutine_state::shared_mutex, limit))
+        if (wait_on_list(call, hold, state.writer, &state, goroutine_state::shared_mutex, limit))
             return true;
     }
     wake_list woken;
@@ -106,7 +106,7 @@ bool queue_reader(runtime_call& call, shared_mutex_state& state, const wait_limi
     if (!reader_counts::is_shut(reader_counts::enter(state.central))) return true;
     if (has_expired(call, limit)) return false;
     // If this succeeds, end_turn() has counted the reader.
-    return wait_on_list(call, hold, state.readers, goroutine_state::shared_mutex, limit);
+    return wait_on_list(call, hold, state.readers, &state, goroutine_state::shared_mutex, limit);
 }
 
 bool wait_for_writer(runtime_call& call, shared_mutex_state& state, const wait_limit& limit,

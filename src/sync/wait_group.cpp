@@ -55,8 +55,8 @@ struct wait_group_access {
     }
 
     /// False if the context ended the wait. The waiting bit then stays, which costs only time.
-    static bool wait(wait_group& group, cancellable_wait limit,
-                     std::source_location site) noexcept {
+    static bool wait(wait_group& group, cancellable_wait limit, std::source_location site,
+                     const void* caller) noexcept {
         if (group.state_.load(acquire) != 0) {
             runtime_call call(mobility::may_move);
             std::unique_lock hold(group.lock_);
@@ -65,7 +65,9 @@ struct wait_group_access {
                    !group.state_.compare_exchange_weak(state, state | waiting_bit, acquire)) {
             }
             if (state != 0) {
+                if (call.observed() && (state & waiting_bit) == 0) note_first_waiter(group, caller);
                 waiter waiting(call, limit.wakers_needed(), goroutine_state::wait_group, site);
+                waiting.is_for(&group);
                 wait_link link;
                 enlist(group.waiters_, link, waiting);
                 hold.unlock();
@@ -80,7 +82,18 @@ struct wait_group_access {
         return true;
     }
 
-    static void raise(wait_group& group, std::int64_t count) noexcept {
+    // Raising the count from zero races with a wait that blocks, which might as well not have.
+    static void note_first_waiter(wait_group& group, const void* caller) noexcept {
+        sanitizers::end_unchecked();
+        sanitizers::pretend(sanitizers::access::write, &group.waiters_, caller);
+        sanitizers::begin_unchecked();
+    }
+
+    static void raise(wait_group& group, std::int64_t count, const void* caller) noexcept {
+        if (sanitizers::detects_races() && count != 0 && group.state_.load(relaxed) < one_count)
+            [[unlikely]] {
+            sanitizers::pretend(sanitizers::access::read, &group.waiters_, caller);
+        }
         group.state_.fetch_add(count * one_count, relaxed);
     }
 };
@@ -93,7 +106,7 @@ struct wait_group_access {
         }
     };
     record->on_end_argument = &group;
-    wait_group_access::raise(group, 1);
+    wait_group_access::raise(group, 1, __builtin_return_address(0));
     runtime_call call(mobility::stays);
     launch(call, *record, __builtin_return_address(0));
 }
@@ -118,7 +131,7 @@ void wait_group::add(std::ptrdiff_t count) {
         throw std::overflow_error("gort: the wait_group count would overflow");
     }
     if (count >= 0) {
-        wait_group_access::raise(*this, count);
+        wait_group_access::raise(*this, count, __builtin_return_address(0));
         return;
     }
     if (count >= -largest_count) {
@@ -129,12 +142,13 @@ void wait_group::add(std::ptrdiff_t count) {
 }
 
 void wait_group::wait(std::source_location site) {
-    detail::wait_group_access::wait(*this, {}, site);
+    detail::wait_group_access::wait(*this, {}, site, __builtin_return_address(0));
 }
 
 result<void> wait_group::wait(const context& limit, std::source_location site) {
     const detail::cancellable_wait cancellable(limit);
-    if (detail::wait_group_access::wait(*this, cancellable, site)) return {};
+    if (detail::wait_group_access::wait(*this, cancellable, site, __builtin_return_address(0)))
+        return {};
     return cancellable.failure();
 }
 

@@ -87,6 +87,7 @@ struct task_runner {
                 return admission::queued;
             }
             waiter waiting(call, wakers::one, goroutine_state::task, record->site_);
+            waiting.is_for(&group);
             wait_link link;
             enlist(group.submitters_, link, waiting);
             hold.unlock();

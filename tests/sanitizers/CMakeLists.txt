@@ -8,11 +8,40 @@ endfunction()
 
 set(exit_at_once ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0)
 
-gort_add_sanitized_program(gort-tsan-race thread race.cpp)
-foreach(way IN ITEMS nothing yield sleep failed_receive live_context)
-    gort_add_run(sanitizers/race/${way} COMMAND gort-tsan-race ${way} PROCS 1 PROPERTIES ${exit_at_once}
-        PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race.*Location is global '[^']*contested'")
-endforeach()
+add_library(gort-sanitizer-cases OBJECT cases.cpp)
+target_include_directories(gort-sanitizer-cases PUBLIC .. PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(gort-sanitizer-cases PUBLIC gort::gort)
+gort_compile_quickly(gort-sanitizer-cases)
+
+gort_add_sanitized_program(gort-tsan-edges thread edges.cpp)
+target_link_libraries(gort-tsan-edges PRIVATE gort-sanitizer-cases)
+target_compile_options(gort-tsan-edges PRIVATE -O0)
+gort_add_run(sanitizers/edges COMMAND gort-tsan-edges PROCS 1 2
+    PROPERTIES ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0:symbolize=0)
+
+gort_add_sanitized_program(gort-asan-faults address,undefined faults.cpp)
+target_link_libraries(gort-asan-faults PRIVATE gort-sanitizer-cases)
+target_compile_options(gort-asan-faults PRIVATE -O0 -fno-sanitize-recover=undefined)
+gort_add_run(sanitizers/faults COMMAND gort-asan-faults PROCS 1 2)
+
+find_program(GORT_VALGRIND valgrind)
+# Debian 12's Valgrind cannot read the debug information that Clang writes.
+if(GORT_VALGRIND AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    foreach(program IN ITEMS faults traffic)
+        add_executable(gort-plain-${program} ${program}.cpp)
+        target_link_libraries(gort-plain-${program} PRIVATE gort-sanitizer-cases)
+        target_compile_options(gort-plain-${program} PRIVATE -O0 -g1)
+    endforeach()
+    set(memcheck ${GORT_VALGRIND} --quiet --leak-check=full --show-leak-kinds=definite)
+    set(faults ${memcheck} $<TARGET_FILE:gort-plain-faults>)
+    gort_add_run(valgrind/traffic COMMAND ${memcheck} $<TARGET_FILE:gort-plain-traffic>
+        PROCS 2 PROPERTIES FAIL_REGULAR_EXPRESSION ".")
+    gort_add_run(valgrind/dump COMMAND ${faults} dump PROCS 2 PROPERTIES FAIL_REGULAR_EXPRESSION ".")
+    gort_add_run(valgrind/use_after_free COMMAND ${faults} use_after_free
+        PROCS 2 PROPERTIES PASS_REGULAR_EXPRESSION "Invalid write of size 4[^\n]*\n[^\n]*use_after_free")
+    gort_add_run(valgrind/leak COMMAND ${faults} leak
+        PROCS 2 PROPERTIES PASS_REGULAR_EXPRESSION "definitely lost.*::leak")
+endif()
 
 gort_add_sanitized_program(gort-tsan-traffic thread traffic.cpp)
 gort_add_run(sanitizers/thread COMMAND gort-tsan-traffic

@@ -7,6 +7,7 @@
 namespace gort::detail {
 
 class waiter;
+struct race_token;
 
 /// Guards a few instructions of gort's own code. Contenders spin briefly, then sleep.
 class short_lock {
@@ -42,6 +43,7 @@ struct wait_link {
     waiter* owner;
     void* value;
     put_function put;
+    race_token* token; // only on a channel, while a sanitizer or a driver observes
 };
 
 /// Waiters, oldest first, as a ring. Guarded by its object's short_lock.

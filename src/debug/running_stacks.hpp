@@ -1,0 +1,41 @@
+// The stacks of goroutines that are on a thread. Each thread traces its own, in a signal handler.
+//
+// A thread that computes gets the signal from its processor-time timer, which interrupts no system
+// call. One that is blocked gets it only if its call restarts unnoticed; of any other, only the
+// innermost frame is known.
+#pragma once
+
+#include "debug/scratch.hpp"
+#include "debug/snapshot.hpp"
+
+#include <optional>
+#include <span>
+
+namespace gort::detail {
+
+struct stack_request;
+
+class running_stacks {
+public:
+    /// Takes at most a tenth of a second. The caller keeps the goroutines' records mapped.
+    running_stacks(scheduler& owner, bool may_interrupt) noexcept;
+
+    /// Sets what a goroutine that is not parked is doing, and its trace.
+    void describe(const goroutine& one, situation& seen) const noexcept;
+
+private:
+    void post_requests(worker* newest) noexcept;
+
+    std::optional<scratch_pages> pages_;
+    std::span<stack_request> requests_;
+};
+
+/// Reads a field that its owner may be changing.
+template <class T>
+T glance(const T& field) noexcept {
+    T value;
+    __atomic_load(&field, &value, __ATOMIC_RELAXED);
+    return value;
+}
+
+} // namespace gort::detail
