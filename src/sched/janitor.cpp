@@ -117,7 +117,7 @@ void janitor::note_activity() noexcept {
 
 void janitor::run() noexcept {
     const service_thread mark;
-    sanitizers::begin_unchecked();
+    const sanitizers::unchecked_scope unchecked;
     thread_id_ = gettid();
     nanos trim_at = never;
     while (!stopping_) {

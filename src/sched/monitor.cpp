@@ -65,7 +65,7 @@ void monitor::sleep_while_idle() noexcept {
 
 void monitor::run() noexcept {
     const service_thread mark;
-    sanitizers::begin_unchecked();
+    const sanitizers::unchecked_scope unchecked;
     ask_for_short_slices(true);
     prctl(PR_SET_TIMERSLACK, 5 * microsecond);
     auto& idle = owner_.idle;

@@ -93,6 +93,7 @@ std::vector<sanitizer_case> other_cases() {
     // clang-format off
     return {
         {"a start, then the first step", silence, [] { touch(); run(touch); }},
+        {"a shutdown, and a restart", silence, [] { run(touch); shutdown(); run(touch); }},
         {"a goroutine's end", race, [] { in_turn({touch, touch}); }},
         {"a reused stack", race, [] { in_turn({[] { run(touch); }, [] { run(touch); }}); }},
         {"yielding", race, [] { in_turn({[] { touch(); yield(); }, [] { yield(); touch(); }}); }},
