@@ -62,7 +62,7 @@ public:
     }
 
 private:
-    const sanitizers::unchecked_scope unchecked_{};
+    sanitizers::unchecked_scope unchecked_;
     const int saved_errno_ = errno;
     worker* self_;
     goroutine* running_;

@@ -92,9 +92,9 @@ void running_stacks::describe(const goroutine& one, situation& seen) const noexc
         return;
     }
     seen.trace = found->trace;
-    if (found->blocked) {
+    if (const std::optional<blocked_call> blocked = found->blocked) {
         seen.doing = activity::system_call;
-        seen.system_call = found->blocked->number;
+        seen.system_call = blocked->number;
     }
 }
 

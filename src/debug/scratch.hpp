@@ -18,7 +18,7 @@ public:
     /// Empty if there was no memory. T needs no construction or destruction.
     template <class T>
     [[nodiscard]] std::span<T> as() const noexcept {
-        return {static_cast<T*>(start_), bytes_ / sizeof(T)};
+        return {static_cast<T*>(start_), bytes_ / sizeof(T)}; // NOLINT(bugprone-sizeof-expression)
     }
 
 private:

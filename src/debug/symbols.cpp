@@ -118,11 +118,11 @@ void print_frame(text_output& out, const frame& one, std::uintptr_t address,
                  naming style) noexcept {
     print_function(out, one.function.empty() ? "??" : one.function.data(), style);
     if (!one.file.empty()) {
-        out.print(" at %s:%d\n", one.file.data(), one.line);
+        out.print(" at %.*s:%d\n", static_cast<int>(one.file.size()), one.file.data(), one.line);
         return;
     }
     const Dl_info module = module_of(address);
-    out.print(" in %s+0x%" PRIxPTR "\n", text_of(module.dli_fname).data(),
+    out.print(" in %s+0x%" PRIxPTR "\n", module.dli_fname != nullptr ? module.dli_fname : "??",
               address - reinterpret_cast<std::uintptr_t>(module.dli_fbase));
 }
 
