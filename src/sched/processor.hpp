@@ -42,7 +42,7 @@ struct alignas(cache_line) processor {
 
     // Shared with thieves and the monitor.
     std::atomic<goroutine*> next{nullptr}; // only the holder makes it non-null
-    published<worker*> holder;
+    std::atomic<worker*> holder{nullptr};  // attach() publishes a new worker's record through it
     published<std::uint64_t> picks;
     published<std::uint64_t> housekeeping_at; // in picks; others store zero to bring it forward
     published<sharing> share{sharing::judged};
