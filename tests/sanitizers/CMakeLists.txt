@@ -70,3 +70,7 @@ gort_add_run(sanitizers/network COMMAND gort-tsan-network
 gort_add_run(sanitizers/race/socket_buffer COMMAND gort-tsan-network race PROCS 1
     PROPERTIES ${exit_at_once}
     PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race.*Location is global '[^']*contested'")
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    include(suites.cmake)
+endif()

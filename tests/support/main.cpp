@@ -1,6 +1,8 @@
 // Usage: PROGRAM [GoogleTest flags] [FILE], where FILE picks the tests of one source file.
+// GORT_SKIP_TESTS holds patterns of those to leave out.
 #include "support/support.hpp"
 
+#include <cstdlib>
 #include <iostream>
 
 namespace gort::test {
@@ -45,7 +47,8 @@ int main(int argc, char** argv) {
             std::cerr << "no tests in " << argv[1] << '\n';
             return 2;
         }
-        GTEST_FLAG_SET(filter, filter);
+        const char* skipped = std::getenv("GORT_SKIP_TESTS");
+        GTEST_FLAG_SET(filter, skipped != nullptr ? filter + '-' + skipped : filter);
     }
     testing::UnitTest::GetInstance()->listeners().Append(new gort::test::leftover_check);
     return RUN_ALL_TESTS();
