@@ -4,6 +4,7 @@ file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS
 
 add_library(gort-header-check OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(gort-header-check PRIVATE gort::gort Boost::headers)
+set_target_properties(gort-header-check PROPERTIES UNITY_BUILD OFF)
 foreach(header IN LISTS public_headers)
     set(source ${PROJECT_BINARY_DIR}/header_check/${header}.cpp)
     file(CONFIGURE OUTPUT ${source} CONTENT "#include <${header}>\n")

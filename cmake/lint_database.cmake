@@ -1,4 +1,4 @@
-# Writes to OUTPUT the compile commands of BUILD_DIR, one for each source that is not generated.
+# Writes to OUTPUT the compile commands of BUILD_DIR, one for each source or unity group.
 cmake_minimum_required(VERSION 3.25)
 
 file(READ ${BUILD_DIR}/compile_commands.json commands)
@@ -12,7 +12,7 @@ foreach(index RANGE ${last})
     string(JSON entry GET "${commands}" ${index})
     string(JSON source GET "${entry}" file)
     cmake_path(IS_PREFIX BUILD_DIR "${source}" generated)
-    if(NOT generated AND NOT source IN_LIST seen)
+    if((NOT generated OR source MATCHES "/Unity/") AND NOT source IN_LIST seen)
         list(APPEND seen "${source}")
         string(APPEND kept "${separator}${entry}")
         set(separator ",\n")

@@ -2,6 +2,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(gort ${sources})
 add_library(gort::gort ALIAS gort)
 
+# For CMAKE_UNITY_BUILD: each directory is one unit, so private names must differ within it.
+set_target_properties(gort PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH directory)
+  cmake_path(GET directory FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
 target_include_directories(gort
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -2,7 +2,8 @@ find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 
 # Tests that use GoogleTest share few programs and one precompiled header, and are built for a quick
-# compile rather than a quick run. To add a file, name it in a call of gort_add_tests.
+# compile rather than a quick run: several files at once, so their private names must differ.
+# To add a file, name it in a call of gort_add_tests.
 function(gort_compile_quickly target)
     target_compile_options(${target} PRIVATE -O1 -g0)
     set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
@@ -24,6 +25,7 @@ function(gort_add_test_program program)
     add_executable(${program})
     target_link_libraries(${program} PRIVATE gort-test-support ${ARGN})
     target_precompile_headers(${program} REUSE_FROM gort-test-support)
+    set_target_properties(${program} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
     gort_compile_quickly(${program})
 endfunction()
 

@@ -6,5 +6,5 @@ gort_add_tests(gort-net-tests FILES reader.cpp lookup.cpp runtime.cpp PROCS 1 2)
 # Unoptimised, Beast compiles in half the time.
 find_package(OpenSSL 3 REQUIRED COMPONENTS SSL)
 gort_add_tests(gort-net-tests FILES asio.cpp PROCS 2)
-set_source_files_properties(asio.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(asio.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(gort-net-tests PRIVATE Boost::headers OpenSSL::SSL)
