@@ -1,21 +1,18 @@
 #include "sched/crash_reports.hpp"
 
+#include "base/caught.hpp"
 #include "base/pages.hpp"
 #include "base/report.hpp"
 #include "base/signal_chain.hpp"
 #include "sched/debug_seam.hpp"
-#include "sched/worker.hpp"
+#include "sched/scheduler.hpp"
 #include "stack/call_trace.hpp"
 
-#include <cxxabi.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
 #include <exception>
-#include <memory>
 #include <mutex>
-#include <string>
-#include <typeinfo>
 #include <utility>
 
 namespace gort::detail {
@@ -32,6 +29,15 @@ const goroutine* running_goroutine() noexcept {
     return self != nullptr ? self->current : nullptr;
 }
 
+/// A run that ends the process cannot make its own report.
+void report_seed() noexcept {
+    const goroutine* running = running_goroutine();
+    if (const driver* simulation = running != nullptr ? running->owner->driven_by() : nullptr) {
+        report("this happened in a simulation; to replay it, set GORT_SEED=%llu",
+               static_cast<unsigned long long>(simulation->seed()));
+    }
+}
+
 bool is_overflow(const stack& own, const siginfo_t& info, const void* context) noexcept {
     const auto guard = reinterpret_cast<std::uintptr_t>(own.guard_start());
     // The kernel gives no address when it cannot fit another signal's frame on the stack.
@@ -43,6 +49,7 @@ bool is_overflow(const stack& own, const siginfo_t& info, const void* context) n
 }
 
 void on_fault(int signal, siginfo_t* info, void* context) {
+    report_seed();
     const goroutine* culprit = running_goroutine();
     if (culprit != nullptr && is_overflow(*culprit->own_stack, *info, context)) {
         report("fatal: stack overflow in %s. Its stack is %u KiB; for a larger one, start it with "
@@ -57,30 +64,13 @@ void on_fault(int signal, siginfo_t* info, void* context) {
     if (info->si_code <= 0 || info->si_code == SI_KERNEL) static_cast<void>(std::raise(signal));
 }
 
-/// While an exception is being handled.
-void report_uncaught(const goroutine& culprit, const std::type_info& type) noexcept {
-    const char* message = nullptr;
-    try {
-        throw;
-    } catch (const std::exception& error) {
-        message = error.what();
-    } catch (const char* text) {
-        message = text;
-    } catch (const std::string& text) {
-        message = text.c_str();
-    } catch (...) { // NOLINT(bugprone-empty-catch): it has no message
-    }
-    const std::unique_ptr<char, decltype(&std::free)> name(
-        abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), &std::free);
-    report("fatal: uncaught exception in %s", goroutine_label(culprit).c_str());
-    report("%s%s%s", name ? name.get() : type.name(), message != nullptr ? ": " : "",
-           message != nullptr ? message : "");
-}
-
 [[noreturn]] void on_terminate() {
     if (const goroutine* culprit = running_goroutine()) {
-        if (const std::type_info* type = abi::__cxa_current_exception_type()) {
-            report_uncaught(*culprit, *type);
+        report_seed();
+        if (std::current_exception()) {
+            const caught_exception thrown;
+            report("fatal: uncaught exception in %s", goroutine_label(*culprit).c_str());
+            report("%s%s%s", thrown.type(), thrown.separator(), thrown.message());
         } else {
             report("fatal: std::terminate was called in %s", goroutine_label(*culprit).c_str());
         }
@@ -96,7 +86,10 @@ void report_uncaught(const goroutine& culprit, const std::type_info& type) noexc
 
 void report_crashes() noexcept {
     const std::lock_guard hold(installing);
-    set_fatal_epilogue([]() noexcept { dump_before_abort(crash_origin::call); });
+    set_fatal_epilogue([]() noexcept {
+        report_seed();
+        dump_before_abort(crash_origin::call);
+    });
     faults.install(SIGSEGV, &on_fault);
     if (earlier_terminate == nullptr) earlier_terminate = std::set_terminate(&on_terminate);
 }

@@ -19,6 +19,7 @@ public:
 
     /// Names the present run. Unique in the process, and never zero.
     [[nodiscard]] virtual std::uint64_t run_id() const noexcept = 0;
+    [[nodiscard]] virtual std::uint64_t seed() const noexcept = 0;
     virtual nanos now() noexcept = 0;
     virtual std::uint32_t choose(std::uint32_t bound) noexcept = 0;
 

@@ -1,12 +1,9 @@
 #include "sim/report.hpp"
 
+#include "base/caught.hpp"
 #include "sched/goroutine.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <ostream>
 
 namespace gort::detail {
@@ -42,17 +39,8 @@ std::string step_log::text() const {
 }
 
 std::string describe_current_exception() {
-    const char* mangled = abi::__cxa_current_exception_type()->name();
-    const std::unique_ptr<char, decltype(&std::free)> type(
-        abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), &std::free);
-    std::string text = type ? type.get() : mangled;
-    try {
-        throw;
-    } catch (const std::exception& error) {
-        return text + ": " + error.what();
-    } catch (...) {
-        return text;
-    }
+    const caught_exception thrown;
+    return std::string(thrown.type()) + thrown.separator() + thrown.message();
 }
 
 std::string describe_goroutines(std::span<const goroutine* const> remaining) {

@@ -9,7 +9,7 @@ namespace gort::detail {
 namespace {
 
 constexpr std::uint64_t horizon_bits = 0xf;
-constexpr std::uint64_t least_horizon = 4;
+constexpr std::uint32_t least_horizon = 4;
 /// Short enough to type, and to be a plain integer literal.
 constexpr std::uint64_t seed_bits = (std::uint64_t{1} << 44) - 1;
 constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;

@@ -40,6 +40,7 @@ public:
     bool wait_until_blocked(runtime_call& call, std::source_location site) noexcept;
 
     [[nodiscard]] std::uint64_t run_id() const noexcept override { return run_id_; }
+    [[nodiscard]] std::uint64_t seed() const noexcept override { return plan_.seed; }
     nanos now() noexcept override { return epoch + elapsed_; }
     std::uint32_t choose(std::uint32_t bound) noexcept override { return order_.draw(bound); }
     void run(goroutine& self) noexcept override;

@@ -26,9 +26,9 @@ struct wait_group_access {
         wake_list released;
         {
             const std::lock_guard hold(group.lock_);
-            std::int64_t finished = waiting_bit;
+            std::int64_t at_zero = waiting_bit;
             // Release pairs with the acquires in wait(). It fails if the group was raised again.
-            if (group.state_.compare_exchange_strong(finished, 0, acquire_release)) {
+            if (group.state_.compare_exchange_strong(at_zero, 0, acquire_release)) {
                 released.claim_from(group.waiters_, wait_outcome::done);
             }
         }

@@ -179,12 +179,12 @@ TEST_FROM_ALL(Elements, ThrowFromParkedSendersValueReachesThatSender) {
         const chan<hooked> values(capacity);
         const hook refusing = refuse;
         if (capacity == 1) values.send(hooked(0));
-        crew senders;
-        senders.park([&] { expect_refused_send(values); });
-        senders.park([&] {
+        crew parked;
+        parked.park([&] { expect_refused_send(values); });
+        parked.park([&] {
             expect_refusal([&] { select(on_send(values, hooked(1, &refusing)), on_timeout(1h)); });
         });
-        senders.park([&] { values.send(hooked(2)); });
+        parked.park([&] { values.send(hooked(2)); });
         if (capacity == 1) {
             EXPECT_EQ(number_in(values.recv()), 0);
         }

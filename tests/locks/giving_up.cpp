@@ -252,10 +252,10 @@ TEST_FROM_ALL(CancellationRace, OnceSucceedsOnlyAfterItsOneRun) {
 }
 
 TEST_FROM_ALL(CancellationRace, SingleflightIsSharedExactlyWhenAJoinerGotTheAnswer) {
-    using flights = singleflight<int, bool>;
+    using merger = singleflight<int, bool>;
     const chan<bool> answers;
-    flights calls;
-    recv_chan<flights::reply> leader;
+    merger calls;
+    recv_chan<merger::reply> leader;
     std::atomic<int> joiners = 0;
     race([&] { leader = calls.start(0, [&] { return answers.recv().value(); }); },
          [&](const context& scope) -> result<void> {

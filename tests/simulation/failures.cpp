@@ -2,6 +2,8 @@
 #include "support/process.hpp"
 #include "support/support.hpp"
 
+#include <csignal>
+
 namespace gort::test {
 namespace {
 
@@ -165,6 +167,13 @@ TEST(Failure, AbandonedWaitersLeaveOutsideObjectsUsable) {
         changed.wait(guard);
     });
     changed.notify_one();
+}
+
+TEST(Failure, OneThatEndsTheProcessStillGivesItsSeed) {
+    expect_ending({is_fatal, {"not locked", "GORT_SEED=41"}},
+                  [] { simulate({.seed = 41}, [] { mutex().unlock(); }); });
+    expect_ending({is_fatal, {"GORT_SEED=42"}},
+                  [] { simulate({.seed = 42}, [] { return std::raise(SIGSEGV); }); });
 }
 
 void lose_an_update() {
