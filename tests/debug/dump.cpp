@@ -195,7 +195,7 @@ TEST(DumpOnSignal, PrintsAndLetsTheProgramGoOn) {
         }
         static_cast<void>(std::raise(SIGQUIT));
     });
-    EXPECT_THROW(dump_on_signal{SIGKILL}, std::invalid_argument);
+    EXPECT_THROW(const dump_on_signal refused{SIGKILL}, std::invalid_argument);
 }
 
 } // namespace
