@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <string>
+#include <thread>
 
 namespace gort::test {
 namespace {
@@ -123,8 +124,9 @@ std::vector<sanitizer_case> other_cases() {
             touch(); after_func(1ms, [ran] { touch(); ran.close(); }); ran.recv(); }},
         {"whoever fires a timer, and its callback", race, [] { const chan<unit> ran; const timer t =
                 after_func(1h, [ran] { touch(); ran.close(); });
+            // The timer is overdue when the second parks, and so may fire on that one's stack.
             in_turn({[&] { t.reset(20ms); },
-                     [&] { touch(); while (ran.try_recv().error() != errc::closed) yield(); }}); }},
+                     [&] { touch(); std::this_thread::sleep_for(25ms); ran.recv(); }}); }},
         {"cancel, then seeing it done", silence, [] { const cancel_scope s = with_cancel({});
             in_turn({[&] { s.done().recv(); touch(); }, [&] { touch(); s.cancel(); }}); }},
         {"a context that is not done", race, [] { const cancel_scope s = with_cancel({});
