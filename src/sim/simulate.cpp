@@ -57,18 +57,23 @@ private:
     spare* own_;
 };
 
+std::string way_to_replay(const failure& found, std::uint64_t max_steps) {
+    const std::string seed = std::to_string(found.seed);
+    const std::string run =
+        found.runs > 1 ? "That was run " + std::to_string(found.runs) + ". " : "";
+    const std::string limit =
+        found.kind == failure_kind::step_limit ? ", .max_steps = " + std::to_string(max_steps) : "";
+    return run + "To replay it, set GORT_SEED=" + seed +
+           ", or call gort::simulate({.seed = " + seed + limit + "}, ...)\n";
+}
+
 std::optional<failure> run_on_this_thread(simulator::plan plan, std::size_t runs) {
     const borrowed_simulator machine;
     driven_thread thread(machine->world());
     for (std::size_t run = 1; run <= runs; ++run) {
         if (std::optional<failure> found = machine->run_once(thread.call(), plan)) {
-            const std::string seed = std::to_string(plan.seed);
-            const std::string limit = ", .max_steps = " + std::to_string(plan.max_steps);
             found->runs = run;
-            if (runs > 1) found->report += "That was run " + std::to_string(run) + ". ";
-            found->report += "To replay it, set GORT_SEED=" + seed +
-                             ", or call gort::simulate({.seed = " + seed +
-                             (found->kind == failure_kind::step_limit ? limit : "") + "}, ...)\n";
+            found->report += way_to_replay(*found, plan.max_steps);
             return found;
         }
         plan.seed = schedule::next_seed(plan.seed, machine->choices());

@@ -35,8 +35,9 @@ std::optional<failure> simulator::run_once(runtime_call& loop, const plan& given
         loop.enter(mobility::stays);
         if (failed) fail({failure_kind::check, "a check failed"});
     }
-    if (!verdict_) return std::nullopt;
-    return conclude(loop, *std::exchange(verdict_, std::nullopt));
+    std::optional<verdict> found = std::exchange(verdict_, std::nullopt);
+    if (!found) return std::nullopt;
+    return conclude(loop, *std::move(found));
 }
 
 void simulator::begin(runtime_call& loop, const plan& given) {

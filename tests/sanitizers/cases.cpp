@@ -74,7 +74,10 @@ void in_turn(std::initializer_list<std::function<void()>> steps) {
             return census.live - census.waiting == held_back;
         };
         // One look can miss a goroutine that another wakes just before it ends.
-        while (held_back != 0 && !(is_settled() && is_settled())) ::usleep(100);
+        for (int settled = 0; held_back != 0 && settled < 2;) {
+            settled = is_settled() ? settled + 1 : 0;
+            if (settled == 0) ::usleep(100);
+        }
     }
 }
 
