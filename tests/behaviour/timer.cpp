@@ -7,15 +7,15 @@
 namespace gort::test {
 namespace {
 
-constexpr clock::duration never = clock::duration::max();
+constexpr clock::duration endless = clock::duration::max();
 using seconds = std::chrono::duration<double>;
 
 static_assert(interval(-1s).length() == 0ns);
 static_assert(interval(std::chrono::duration<int, std::pico>(1)).length() == 1ns);
-static_assert(interval(std::chrono::hours::max()).length() == never);
-static_assert(interval(seconds(1e300)).length() == never);
+static_assert(interval(std::chrono::hours::max()).length() == endless);
+static_assert(interval(seconds(1e300)).length() == endless);
 static_assert(interval(seconds(std::numeric_limits<double>::quiet_NaN())).length() == 0ns);
-static_assert(interval(never).after(clock::time_point(1ns)) == clock::time_point::max());
+static_assert(interval(endless).after(clock::time_point(1ns)) == clock::time_point::max());
 
 TEST_FROM_ALL(Sleep, ClockIsTheMonotonicClock) {
     const auto before = std::chrono::steady_clock::now();
@@ -59,7 +59,7 @@ TEST_FROM_ALL(Timer, OfZeroOrLessIsDueAtOnce) {
 
 TEST_SIMULATED(Timer, ThatOverflowsNeverFiresAndDisturbsNoOther) {
     const timer forever(std::chrono::years::max());
-    const timer callback = after_func(never, [] { ADD_FAILURE(); });
+    const timer callback = after_func(endless, [] { ADD_FAILURE(); });
     EXPECT_EQ(select(on_recv(forever.channel()), on_recv(after(1ms))), 1U);
     EXPECT_TRUE(forever.stop());
     EXPECT_TRUE(callback.stop());

@@ -109,14 +109,14 @@ TEST(Exit, NeitherWaitsForGoroutinesNorUnwindsThem) {
 
 TEST(Forever, NilChannelsEmptySelectsAndEndlessSleepsPark) {
     in_fresh_process([] {
-        static const chan<int> nil(nullptr);
+        static const chan<int> no_numbers(nullptr);
         static const chan<std::string> nil_texts(nullptr);
         const std::vector<std::function<void()>> waits{
-            [] { nil.send(1); },
-            [] { nil.recv(); },
+            [] { no_numbers.send(1); },
+            [] { no_numbers.recv(); },
             [] { nil_texts.send("text"); },
             [] { nil_texts.recv(); },
-            [] { select(on_recv(nil), on_send(nil, 1)); },
+            [] { select(on_recv(no_numbers), on_send(no_numbers, 1)); },
             [] { select(); },
             [] { selector().wait(); },
             [] { sleep_for(std::chrono::years::max()); },
