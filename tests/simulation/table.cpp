@@ -25,6 +25,7 @@ bool ordinary_run_fails(const classic_bug& bug) {
         ::setrlimit(RLIMIT_CORE, &no_core_file);
         ::close(STDERR_FILENO);
         gort::go(bug.program, false);
+        std::set_terminate([] { std::_Exit(1); }); // spares most runs the time of a dump
         for (int still = 0; still < 8; std::this_thread::sleep_for(500us)) {
             const auto census = gort::detail::take_census();
             if (census.live == 0) std::_Exit(0);
