@@ -41,3 +41,18 @@ if(GORT_BUILD_TESTS)
         check_server(chat ${check})
     endforeach()
 endif()
+
+# gort_add_example(DIRECTORY component...) builds it if those components are built.
+function(gort_add_example directory)
+    set(missing ${ARGN})
+    list(REMOVE_ITEM missing ${GORT_COMPONENTS} "")
+    if(NOT missing)
+        add_subdirectory(${directory})
+    endif()
+endfunction()
+
+gort_add_example(hello http)
+gort_add_example(memos http)
+gort_add_example(crawler curl http)
+gort_add_example(workers redis)
+gort_add_example(cache redis http prometheus)

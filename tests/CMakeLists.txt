@@ -94,3 +94,7 @@ add_subdirectory(net)
 add_subdirectory(sanitizers)
 add_subdirectory(simulation)
 add_subdirectory(stalls)
+
+foreach(component IN LISTS GORT_COMPONENTS)
+    add_subdirectory(ext/${component})
+endforeach()
