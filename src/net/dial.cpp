@@ -28,7 +28,7 @@ struct failed_attempt {
     std::error_code code;
     address tried;
 };
-using outcome = std::expected<connection, failed_attempt>;
+using dial_outcome = std::expected<connection, failed_attempt>;
 
 /// Zero once connected, -EAGAIN until then, or else the negated error.
 long progress_of(socket_state& state) noexcept {
@@ -44,7 +44,7 @@ class dialer {
 public:
     dialer(protocol_traits traits, std::source_location site) : traits_(traits), site_(site) {}
 
-    [[nodiscard]] outcome to_any(const context& ctx, std::span<const address> targets) const {
+    [[nodiscard]] dial_outcome to_any(const context& ctx, std::span<const address> targets) const {
         std::vector<address> preferred;
         std::vector<address> others;
         for (const address& one : targets) {
@@ -55,9 +55,9 @@ public:
     }
 
 private:
-    [[nodiscard]] outcome race(const context& ctx, std::span<const address> preferred,
-                               std::span<const address> others) const {
-        outcome fallback;
+    [[nodiscard]] dial_outcome race(const context& ctx, std::span<const address> preferred,
+                                    std::span<const address> others) const {
+        dial_outcome fallback;
         std::exception_ptr thrown;
         const chan<unit> preferred_failed;
         const cancel_scope undecided = with_cancel(ctx);
@@ -73,7 +73,7 @@ private:
             if (fallback) undecided.cancel();
         });
 
-        outcome first = in_turn(undecided, preferred);
+        dial_outcome first = in_turn(undecided, preferred);
         if (first) return first;
         preferred_failed.close();
         rival.wait(site_);
@@ -82,7 +82,7 @@ private:
     }
 
     /// The first address is the likeliest to be meant, so its error is the one reported.
-    [[nodiscard]] outcome in_turn(const context& ctx, std::span<const address> targets) const {
+    [[nodiscard]] dial_outcome in_turn(const context& ctx, std::span<const address> targets) const {
         std::optional<failed_attempt> first_failure;
         for (; !targets.empty(); targets = targets.subspan(1)) {
             const address& target = targets.front();
@@ -151,7 +151,7 @@ setup_result<connection> dial(const context& ctx, protocol kind, std::string_vie
                               std::source_location site) {
     const auto targets = addresses_for(ctx, kind, target, purpose::dial, site);
     if (!targets) return setup_failure(targets.error(), "dial", kind, target);
-    outcome made = dialer(traits_of(kind), site).to_any(ctx, *targets);
+    dial_outcome made = dialer(traits_of(kind), site).to_any(ctx, *targets);
     if (!made) return setup_failure(made.error().code, "dial", kind, target, made.error().tried);
     return *std::move(made);
 }
