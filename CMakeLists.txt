@@ -40,6 +40,7 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(ext)
+add_subdirectory(tools/viewer)
 if(GORT_BUILD_EXAMPLES)
     add_subdirectory(examples)
 endif()

@@ -1,0 +1,21 @@
+# The target gort-viewer builds the page that `gort-trace view` fills in. GORT_VIEWER_TEMPLATE names
+# that file, and is empty if the viewer is not built.
+option(GORT_BUILD_VIEWER "Build the trace viewer, which needs Node 18 or later and npm" OFF)
+if(NOT GORT_BUILD_VIEWER)
+    set(GORT_VIEWER_TEMPLATE "" CACHE INTERNAL "")
+    return()
+endif()
+
+find_program(GORT_NODE node REQUIRED)
+find_program(GORT_NPM npm REQUIRED)
+set(GORT_VIEWER_TEMPLATE ${CMAKE_CURRENT_BINARY_DIR}/index.html CACHE INTERNAL "")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/* tests/*)
+add_custom_command(
+    OUTPUT ${GORT_VIEWER_TEMPLATE}
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/install-viewer-modules ${GORT_NPM}
+    COMMAND ${GORT_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/build.js ${CMAKE_CURRENT_BINARY_DIR}
+    DEPENDS ${sources} build.js package-lock.json
+    COMMENT "Bundling the trace viewer"
+    VERBATIM)
+add_custom_target(gort-viewer ALL DEPENDS ${GORT_VIEWER_TEMPLATE})
