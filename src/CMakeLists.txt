@@ -11,7 +11,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 target_include_directories(gort
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(gort PUBLIC cxx_std_23)
 target_link_libraries(gort PRIVATE Boost::context Threads::Threads)
