@@ -51,6 +51,11 @@ function(gort_add_example directory)
     endif()
 endfunction()
 
+if(http IN_LIST GORT_COMPONENTS)
+    add_library(example-http STATIC common/http_server.cpp)
+    target_link_libraries(example-http PUBLIC example-server gort::http)
+endif()
+
 gort_add_example(hello http)
 gort_add_example(memos http)
 gort_add_example(crawler curl http)

@@ -22,14 +22,6 @@ void print_usage(std::ostream& out, const server& program) {
            "ends it, once what it owes its clients has been sent.\n";
 }
 
-/// The usual soft limit of 1,024 is there for programs that call select().
-void allow_all_descriptors() {
-    rlimit limit{};
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 /// Closing with input unread would reset the connection, and so lose what is still on its way out.
 [[gnu::noinline]] void hang_up(const lifetime& life, const net::connection& client) {
     if (!client.close_write()) return;
@@ -63,6 +55,13 @@ void serve_until_stopped(const server& program, std::string_view address) {
 }
 
 } // namespace
+
+void allow_all_descriptors() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 int run(const server& program, int argc, char** argv) {
     const std::vector<std::string_view> arguments(argv + 1, argv + argc);

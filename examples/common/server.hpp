@@ -25,6 +25,9 @@ struct server {
     std::function<void(const lifetime&, const gort::net::connection&)> serve;
 };
 
+/// The usual soft limit of 1,024 is there for programs that call select().
+void allow_all_descriptors();
+
 /// All of main(). Returns the exit status.
 int run(const server& program, int argc, char** argv);
 

@@ -37,7 +37,7 @@ struct options {
     /// How long requests in flight have to finish, once the server is told to stop.
     interval shutdown_timeout = std::chrono::seconds(30);
 
-    /// The request line and the headers together. At most 65,535.
+    /// The request line and the headers together.
     std::size_t max_header_size = std::size_t{32} << 10;
     std::uint64_t max_body_size = std::uint64_t{8} << 20;
     /// Further clients wait for their turn.

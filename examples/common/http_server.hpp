@@ -1,0 +1,32 @@
+// What the example HTTP servers share: --listen, --certificate and --key, and stopping on Ctrl-C.
+#pragma once
+
+#include <gort/http.hpp>
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace example {
+
+/// The option `--name PLACEHOLDER`.
+struct setting {
+    const char* name;
+    const char* placeholder;
+    std::string* value;
+};
+
+struct http_server {
+    std::string_view name;
+    std::string_view description;
+    std::string_view default_address;
+    std::vector<setting> settings;
+    /// Called once the settings have their values.
+    std::function<gort::http::handler()> make_handler;
+};
+
+/// All of main(). Returns the exit status.
+int run_http(const http_server& program, int argc, char** argv);
+
+} // namespace example

@@ -1,0 +1,27 @@
+// The life of one connection.
+#pragma once
+
+#include <gort/http/server.hpp>
+
+#include <atomic>
+
+namespace gort::http::detail {
+
+/// What a server's connections share.
+struct service {
+    const handler& answer;
+    const options& settings;
+    /// Done: take no further request.
+    context running;
+    /// Done: give up on those in flight.
+    context alive;
+    /// A client is waiting for a connection to end.
+    std::atomic<bool> crowded{false};
+    /// A request was in flight when `alive` ended.
+    std::atomic<bool> has_cut_short{false};
+};
+
+/// Answers requests until the connection can carry no more, and closes it.
+void run_session(service& server, const net::connection& client) noexcept;
+
+} // namespace gort::http::detail

@@ -1,0 +1,60 @@
+// A connection's bytes as they travel, below any TLS: time limits, and noticing a hang-up.
+#pragma once
+
+#include <gort/context.hpp>
+#include <gort/net/connection.hpp>
+#include <gort/wait_group.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace gort::http::detail {
+
+/// A body must move this far within options::stall_timeout.
+inline constexpr std::size_t least_progress = std::size_t{16} << 10;
+
+/// Whether the kernel holds bytes, or a connection, that have not been taken.
+bool has_input(const net::socket& socket) noexcept;
+
+class wire {
+public:
+    /// Every call gives up when `alive` is done.
+    wire(const net::connection& client, const context& alive, interval stall_timeout)
+        : client_(client), alive_(with_cancel(alive)), stall_timeout_(stall_timeout) {}
+    wire(const wire&) = delete;
+    wire& operator=(const wire&) = delete;
+    ~wire() { stop_watching(); }
+
+    [[nodiscard]] const net::connection& client() const noexcept { return client_; }
+    [[nodiscard]] const context& alive() const noexcept { return alive_; }
+    [[nodiscard]] std::uint64_t bytes_received() const noexcept { return received_; }
+
+    result<std::size_t> read(const context& ctx, clock::time_point deadline,
+                             net::mutable_buffer into);
+    /// Uses up `pieces`. After a failure, alive() is done.
+    result<void> write(std::span<net::const_buffer> pieces);
+
+    /// Until stop_watching() or the next read, a goroutine reads ahead, and cancels `request` if it
+    /// comes to the end of the stream.
+    void watch(const cancel_scope& request);
+    void stop_watching() noexcept;
+
+    /// Closing with input unread would reset the connection, and so lose what is on its way out.
+    /// This ends the output, and discards input for a while.
+    void linger();
+
+private:
+    void read_ahead(const context& watching, const cancel_scope& request);
+
+    const net::connection& client_;
+    cancel_scope alive_; // this connection's own, so that waiting on it contends with no other
+    interval stall_timeout_;
+    std::uint64_t received_ = 0;
+    std::string ahead_; // the watcher's while it runs
+    std::optional<cancel_scope> watching_;
+    wait_group watcher_;
+};
+
+} // namespace gort::http::detail
