@@ -94,6 +94,7 @@ add_subdirectory(net)
 add_subdirectory(sanitizers)
 add_subdirectory(simulation)
 add_subdirectory(stalls)
+add_subdirectory(trace)
 
 foreach(component IN LISTS GORT_COMPONENTS)
     add_subdirectory(ext/${component})

@@ -75,19 +75,19 @@ public:
     class iterator;
 
     /// A chan is unbuffered by default; a send_chan or recv_chan is nil.
-    basic_chan() {
-        if constexpr (D == direction::both) ref_ = make(0);
+    basic_chan(site_type site = site_type::current()) {
+        if constexpr (D == direction::both) ref_ = make(0, site);
     }
 
     /// Holds up to `capacity` values. Throws std::invalid_argument if that is negative, and
     /// std::length_error if no buffer of that size can be had.
     template <std::integral Count>
         requires(D == direction::both)
-    explicit basic_chan(Count capacity) {
+    explicit basic_chan(Count capacity, site_type site = site_type::current()) {
         if constexpr (std::is_signed_v<Count>) {
             if (capacity < 0) detail::throw_negative_capacity(capacity);
         }
-        ref_ = make(static_cast<std::size_t>(capacity));
+        ref_ = make(static_cast<std::size_t>(capacity), site);
     }
 
     /// The nil channel, which blocks for ever and is ignored by select. A moved-from handle is nil.
@@ -236,11 +236,12 @@ private:
     explicit basic_chan(detail::channel_ref ref) noexcept : ref_(std::move(ref)) {}
 
     // T is checked here, not in the class, so that a type can hold a channel of itself.
-    static detail::channel_ref make(std::size_t capacity) {
+    static detail::channel_ref make(std::size_t capacity, site_type site) {
         constexpr bool movable =
             std::is_object_v<T> && !std::is_const_v<T> && std::is_move_constructible_v<T>;
         static_assert(movable, "a channel's element must be a movable, non-const object type");
-        return detail::channel_ref(detail::make_channel(detail::element_type_of<T>, capacity));
+        return detail::channel_ref(
+            detail::make_channel(detail::element_type_of<T>, capacity, site));
     }
 
     static T copy_of(const T& value) {

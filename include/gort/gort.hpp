@@ -9,6 +9,7 @@
 #include <gort/debug.hpp>
 #include <gort/error.hpp>
 #include <gort/go.hpp>
+#include <gort/hooks.hpp>
 #include <gort/local.hpp>
 #include <gort/lock_guard.hpp>
 #include <gort/mutex.hpp>
@@ -28,4 +29,5 @@
 #include <gort/task_group.hpp>
 #include <gort/thread_safety.hpp>
 #include <gort/timer.hpp>
+#include <gort/trace.hpp>
 #include <gort/wait_group.hpp>

@@ -9,14 +9,18 @@
 
 namespace gort::detail {
 
-std::optional<std::uint64_t> number_from_environment(const char* variable, std::uint64_t least,
-                                                     std::uint64_t most) {
-    const char* setting = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
+std::string_view text_from_environment(const char* variable) noexcept {
+    const char* setting = secure_getenv(variable);
     std::string_view text = setting != nullptr ? setting : "";
     constexpr std::string_view blanks = " \t\r\n";
     text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::optional<std::uint64_t> number_from_environment(const char* variable, std::uint64_t least,
+                                                     std::uint64_t most) {
+    const std::string_view text = text_from_environment(variable);
     if (text.empty()) return std::nullopt;
-    text.remove_suffix(text.size() - 1 - text.find_last_not_of(blanks));
 
     std::uint64_t number = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), number);

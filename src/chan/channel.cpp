@@ -72,7 +72,8 @@ void destroy(channel& dead) noexcept {
 
 } // namespace
 
-channel* make_channel(const element_type& type, std::size_t capacity) {
+channel* make_channel(const element_type& type, std::size_t capacity, std::source_location site) {
+    const bool traced = observers::any() && trace::begin_if_wanted();
     std::size_t stride = type.size == 0 ? 0 : word_size;
     if (type.kind == element_kind::bytes) stride = type.size;
     std::size_t ring_size = 0;
@@ -88,12 +89,14 @@ channel* make_channel(const element_type& type, std::size_t capacity) {
     made->stride = static_cast<std::uint32_t>(stride);
     made->capacity = capacity;
     if (table_size != 0) std::memset(made->ring() + ring_size, 0, table_size);
+    if (traced) trace::channel_made(made, capacity, site);
     return made;
 }
 
 channel& make_fed_channel(const element_type& type, std::size_t feed_size) {
     channel* made = allocate(type, feed_size);
     if (made == nullptr) throw std::bad_alloc();
+    if (observers::any()) trace::channel_made(made, 0, {});
     return *made;
 }
 

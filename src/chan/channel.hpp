@@ -98,7 +98,7 @@ void recycle_cell(channel& owner, void* cell) noexcept;
 inline constexpr std::size_t wake_batch = 64;
 
 /// Releases a batch of a closed channel's waiters, and its lock. True if none is left.
-bool release_some_waiters(runtime_call& call, channel& target) noexcept;
+bool release_some_waiters(runtime_call& call, channel& target, wake_cause cause) noexcept;
 
 /// For observed calls, before locking: a simulation logs `action`, or refuses another's channel.
 void observe_use(runtime_call& call, const channel& target, const char* action,

@@ -29,10 +29,47 @@ class operation {
 
 public:
     /// `failure` receives what a move throws; only objects need it.
-    operation(runtime_call& call, channel& target, std::exception_ptr* failure) noexcept
-        : call_(call), target_(target), failure_(failure) {}
+    operation(runtime_call& call, channel& target, std::exception_ptr* failure,
+              wake_cause cause) noexcept
+        : call_(call), target_(target), failure_(failure), cause_(cause) {}
 
     [[gnu::always_inline]] attempt send(void* value) noexcept {
+        return traced(try_send(value), trace_format::event::send,
+                      trace_format::event::send_to_waiter);
+    }
+
+    [[gnu::always_inline]] attempt recv(void* sink, put_function put) noexcept {
+        return traced(try_recv(sink, put), trace_format::event::receive,
+                      trace_format::event::receive_from_waiter);
+    }
+
+    [[gnu::always_inline]] void finish() noexcept {
+        if constexpr (moves_objects) {
+            if (!target_.busy) woken_.claim_from(target_.stalled, wait_outcome::retry);
+            if (spent_cell_ != nullptr) retain(&target_); // a sender may drop its last handle
+        }
+        target_.lock.unlock();
+        woken_.wake_all(call_, cause_);
+        if (moves_objects && spent_cell_ != nullptr) {
+            call_.leave();
+            target_.type->destroy(spent_cell_);
+            recycle_cell(target_, spent_cell_);
+            release(&target_);
+            call_.enter(mobility::stays);
+        }
+    }
+
+private:
+    [[gnu::always_inline]] attempt traced(attempt result, trace_format::event alone,
+                                          trace_format::event with_waiter) noexcept {
+        if (result == attempt::done && observers::any()) [[unlikely]] {
+            trace::channel_used(call_.thread(), woken_.empty() ? alone : with_waiter, &target_,
+                                cause_.site, target_.count, target_.capacity);
+        }
+        return result;
+    }
+
+    [[gnu::always_inline]] attempt try_send(void* value) noexcept {
         if (moves_objects && target_.busy) return attempt::busy;
         if (target_.closed) [[unlikely]]
             return seen_closed();
@@ -50,7 +87,7 @@ public:
         return store(value, failure_, nullptr) ? attempt::done : attempt::threw;
     }
 
-    [[gnu::always_inline]] attempt recv(void* sink, put_function put) noexcept {
+    [[gnu::always_inline]] attempt try_recv(void* sink, put_function put) noexcept {
         if (moves_objects && target_.busy) return attempt::busy;
         if (target_.count != 0) {
             if (!load(sink, put)) return attempt::threw;
@@ -71,23 +108,6 @@ public:
         return attempt::would_block;
     }
 
-    [[gnu::always_inline]] void finish() noexcept {
-        if constexpr (moves_objects) {
-            if (!target_.busy) woken_.claim_from(target_.stalled, wait_outcome::retry);
-            if (spent_cell_ != nullptr) retain(&target_); // a sender may drop its last handle
-        }
-        target_.lock.unlock();
-        woken_.wake_all(call_);
-        if (moves_objects && spent_cell_ != nullptr) {
-            call_.leave();
-            target_.type->destroy(spent_cell_);
-            recycle_cell(target_, spent_cell_);
-            release(&target_);
-            call_.enter(mobility::stays);
-        }
-    }
-
-private:
     attempt seen_closed() noexcept {
         if (call_.observed()) [[unlikely]]
             race_edges::after_seeing_closed(target_);
@@ -202,6 +222,7 @@ private:
     runtime_call& call_;
     channel& target_;
     std::exception_ptr* failure_;
+    wake_cause cause_;
     wake_list woken_;
     void* spent_cell_ = nullptr;
 };

@@ -37,7 +37,8 @@ public:
         for (;;) {
             if (const std::uint32_t ready = survey<false>(); ready != 0) [[likely]] {
                 const std::size_t index = scratch_[ready == 1 ? 0 : call_.choose(ready)].ready_case;
-                if (const attempt result = try_case(cases_[index]); settles(result)) [[likely]] {
+                if (const attempt result = try_case(cases_[index], site); settles(result))
+                    [[likely]] {
                     return {index, result == attempt::closed ? transfer::closed : transfer::done};
                 }
             } else if (const selected winner = wait(site); winner.index != no_case) {
@@ -109,14 +110,15 @@ private:
         return one.kind == case_kind::timeout ? saturating_add(start_, one.time) : never;
     }
 
-    [[gnu::always_inline]] attempt try_case(const raw_case& one) noexcept {
+    [[gnu::always_inline]] attempt try_case(const raw_case& one,
+                                            std::source_location site) noexcept {
         if (one.target == nullptr) {
             if (call_.observed()) note_seen(one);
             return attempt::done;
         }
         return with_kind(*one.target, [&]<element_kind Kind> {
             one.target->lock.lock();
-            operation<Kind> step(call_, *one.target, &failure_);
+            operation<Kind> step(call_, *one.target, &failure_, {wake_reason::select, site});
             const attempt result =
                 one.kind == case_kind::send ? step.send(one.value) : step.recv(one.value, one.put);
             step.finish();

@@ -28,7 +28,8 @@ exchange(runtime_call& call, channel& target, void* value, put_function put, pat
          std::exception_ptr* failure, std::source_location site,
          cancellable_wait limit = {}) noexcept {
     for (;; target.lock.lock()) {
-        operation<Kind> step(call, target, failure);
+        operation<Kind> step(call, target, failure,
+                             {Side == side::send ? wake_reason::send : wake_reason::receive, site});
         const attempt result = Side == side::send ? step.send(value) : step.recv(value, put);
         const bool stalled = Kind == element_kind::object && result == attempt::busy;
         if (!stalled && (result != attempt::would_block || mode == patience::no_wait)) {
@@ -270,11 +271,12 @@ bool close_channel(channel* target, std::source_location site) {
         race_edges::before_closing(*target);
     }
     target->closed = true;
+    if (observers::any()) trace::channel_closed(call.thread(), target, site);
 
     if (has_waiters(target->receivers) || has_waiters(target->senders)) {
         keep_alive = channel_ref::share(target);
     }
-    while (!release_some_waiters(call, *target)) {
+    while (!release_some_waiters(call, *target, {wake_reason::close, site})) {
         call.leave();
         call.enter(mobility::stays);
         target->lock.lock();
@@ -282,13 +284,13 @@ bool close_channel(channel* target, std::source_location site) {
     return true;
 }
 
-bool release_some_waiters(runtime_call& call, channel& target) noexcept {
+bool release_some_waiters(runtime_call& call, channel& target, wake_cause cause) noexcept {
     wake_list released;
     const bool finished = released.claim_from(target.receivers, wait_outcome::closed, wake_batch) &&
                           released.claim_from(target.senders, wait_outcome::closed, wake_batch);
     if (call.observed()) released.for_each(race_edges::before_releasing);
     target.lock.unlock();
-    released.wake_all(call);
+    released.wake_all(call, cause);
     return finished;
 }
 

@@ -138,7 +138,7 @@ void cancellation::enlist(runtime_call& call, wait_link& link, waiter& waiting) 
     link.next = nullptr;
     if (!waiting.claim()) return;
     waiting.winner = &link;
-    waiting.wake(call);
+    waiting.wake(call, {wake_reason::cancel});
 }
 
 void cancellation::delist(wait_link& link) noexcept {
@@ -212,12 +212,12 @@ cancellation* cancellation::advance(runtime_call& call) noexcept {
     const bool all_released = released.claim_from(waiters_, wait_outcome::done, wake_batch);
     channel* done = done_.load(relaxed);
     lock_.unlock();
-    released.wake_all(call);
+    released.wake_all(call, {wake_reason::cancel});
     if (!all_released) return this;
     if (done != nullptr) {
         static_cast<void>(origin());
         done->lock.lock();
-        if (!release_some_waiters(call, *done)) return this;
+        if (!release_some_waiters(call, *done, {wake_reason::cancel})) return this;
     }
 
     if (hook_.load(relaxed) != nullptr) {
@@ -262,7 +262,7 @@ void cancellation::unlink() noexcept {
 channel_ref cancellation::done_channel() {
     // Acquire pairs with the release below.
     if (channel* known = done_.load(acquire)) return channel_ref::share(known);
-    channel_ref made(make_channel(element_type_of<unit>, 0));
+    channel_ref made(make_channel(element_type_of<unit>, 0, site_));
     const runtime_call call(mobility::stays);
     const std::lock_guard hold(lock_);
     if (channel* known = done_.load(relaxed)) return channel_ref::share(known);

@@ -24,7 +24,6 @@ namespace {
 /// A crash may have left a lock held that the dump needs. The process ends after this in any case.
 constexpr nanos longest_fatal_dump = 15 * second;
 
-constinit short_lock dumping;
 constinit std::atomic<int> dumping_thread{0};
 constinit std::atomic<int> crashing_thread{0};
 constinit int watchdog = -1; // the crashing thread's
@@ -37,14 +36,14 @@ public:
         : self_(this_worker()), running_(self_ != nullptr ? self_->current : nullptr) {
         if (running_ != nullptr) ++running_->preemption_holds;
         light_fence(); // the preemption signal's handler reads that
-        dumping.lock();
+        inspection::turn().lock();
         dumping_thread.store(gettid(), relaxed);
     }
     inspector(const inspector&) = delete;
     inspector& operator=(const inspector&) = delete;
     ~inspector() {
         dumping_thread.store(0, relaxed);
-        dumping.unlock();
+        inspection::turn().unlock();
         if (running_ != nullptr) --running_->preemption_holds;
         errno = saved_errno_;
     }
@@ -131,6 +130,7 @@ void dump_before_abort(crash_origin origin) noexcept {
     if (dumping_thread.load(relaxed) == self) return; // the dump itself has failed
     start_watchdog();
     const only_abort_signal quiet;
+    trace::flush_before_abort();
     constinit static call_trace own_trace{}; // the stack may be nearly full
     naming style = naming::demangled;
     if (origin == crash_origin::fault) {

@@ -40,7 +40,7 @@ bool descriptor::set_deadline(io_side side, nanos deadline) noexcept {
             woken.claim_from(sides_[side].queue, wait_outcome::retry);
         }
     }
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::other});
     return true;
 }
 
@@ -61,7 +61,7 @@ bool descriptor::close(std::source_location site) noexcept {
             woken.claim_from(sides_[side].queue, wait_outcome::retry);
         }
         lock.unlock();
-        woken.wake_all(call);
+        woken.wake_all(call, {wake_reason::close, site});
 
         lock.lock();
         if (calls_ != 0) {
@@ -101,7 +101,7 @@ descriptor::hold::~hold() {
         const std::lock_guard lock(subject_->slot_->lock);
         subject_->leave(woken);
     }
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::network});
 }
 
 descriptor::turn::~turn() {
@@ -119,7 +119,7 @@ descriptor::turn::~turn() {
         }
         subject_.leave(woken);
     }
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::network});
 }
 
 void descriptor::turn::back_off() noexcept {

@@ -86,7 +86,7 @@ void memory_end::announce(runtime_call& call, io_side side) noexcept {
         slot.ready[side] = true;
         woken.claim_from(slot.waiters[side], wait_outcome::retry);
     }
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::network});
 }
 
 } // namespace gort::detail

@@ -97,7 +97,7 @@ void poller::stop() noexcept {
             slot.interest = 0;
             slot.claim_waiters(woken);
             slot.lock.unlock();
-            woken.wake_all(call);
+            woken.wake_all(call, {wake_reason::network});
         }
     }
     system_call(SYS_close, epoll);
@@ -203,7 +203,7 @@ bool poller::poll(runtime_call& call) noexcept {
             woken.claim_from(slot.waiters[side], wait_outcome::retry);
         }
     }
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::network});
     return count == std::ssize(batch);
 }
 

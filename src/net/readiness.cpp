@@ -75,7 +75,7 @@ public:
     void nudge(runtime_call& call, waiter& waiting) noexcept {
         if (!waiting.claim()) return;
         waiting.winner = &link_;
-        waiting.wake(call);
+        waiting.wake(call, {wake_reason::network});
     }
 
     void tell_race_detector() const noexcept {

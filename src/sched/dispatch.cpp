@@ -95,6 +95,13 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
     __builtin_unreachable();
 }
 
+[[gnu::always_inline]] inline void announce_end(runtime_call& call,
+                                                const goroutine& ended) noexcept {
+    if (ended.on_end != nullptr) ended.on_end(call, ended.on_end_argument);
+    if (observers::any()) [[unlikely]]
+        trace::ends(*call.thread(), ended);
+}
+
 /// Runs new goroutines one after another on this stack, for as long as such are next.
 [[gnu::noinline]] void run_goroutines(worker& thread) noexcept(false) {
     goroutine* self = thread.chosen;
@@ -104,6 +111,7 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
     for (;;) {
         call.thread()->current = self;
         *call.thread()->exceptions = {};
+        note_running(*call.thread());
         call.leave();
         if ((self->needs & switch_needs::driver) == 0) [[likely]] {
             run_closure(*self);
@@ -114,13 +122,11 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
 
         worker& now_on = *call.thread();
         now_on.current = nullptr;
-        const auto on_end = self->on_end;
-        void* const argument = self->on_end_argument;
         self->state = goroutine_state::free;
 
         if (needs_loop(*self) || self->size_class != default_size_class || now_on.held == nullptr)
             [[unlikely]] {
-            if (on_end != nullptr) on_end(call, argument);
+            announce_end(call, *self);
             if (call.observed()) sanitizers::end_unchecked();
             now_on.ended = self;
             return_to_loop(now_on, *self, nullptr);
@@ -128,8 +134,8 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
 
         processor& held = *now_on.held;
         stack& own = *self->own_stack;
+        announce_end(call, *self);
         held.records.give(held.owner.records, *self);
-        if (on_end != nullptr) on_end(call, argument);
 
         self = pick(call, held);
         if (self == nullptr || self->has_started() || self->size_class != default_size_class) {
@@ -212,7 +218,7 @@ void gort::yield(std::source_location site) {
     runtime_call call(mobility::may_move);
     if (goroutine* self = call.current()) [[likely]] {
         call.note("yields", site);
-        step_aside(call, *self);
+        step_aside(call, *self, {wake_reason::yield, site});
     } else {
         sched_yield();
     }

@@ -32,12 +32,19 @@ inline bool will_run_soon(const runtime_call& call, const processor& held) noexc
     return (caller == nullptr || std::exchange(caller->hands_over, false)) && !held.has_work();
 }
 
+/// Where the caller can queue `runnable`; null means the global queue.
+[[gnu::always_inline]] inline processor* queue_for(const runtime_call& call,
+                                                   const goroutine& runnable) noexcept {
+    processor* held = call.held();
+    return held != nullptr && &held->owner == runnable.owner ? held : nullptr;
+}
+
 /// Queues `runnable` with `push` on the caller's processor, and finds another core if that is wise.
 template <class Push>
 [[gnu::always_inline]] inline void enqueue(runtime_call& call, goroutine& runnable, Push push) {
     runnable.state = goroutine_state::runnable;
-    processor* held = call.held();
-    if (held == nullptr || &held->owner != runnable.owner) [[unlikely]] {
+    processor* held = queue_for(call, runnable);
+    if (held == nullptr) [[unlikely]] {
         runnable.owner->inject(runnable);
         return;
     }
@@ -46,8 +53,17 @@ template <class Push>
     if (share) held->owner.idle.notify();
 }
 
-[[gnu::always_inline]] inline void make_runnable(runtime_call& call, goroutine& parked) noexcept {
+[[gnu::always_inline]] inline void make_runnable(runtime_call& call, goroutine& parked,
+                                                 wake_cause cause) noexcept {
+    if (observers::any()) [[unlikely]]
+        trace::woken(call.thread(), parked, queue_for(call, parked), cause);
     enqueue(call, parked, [&](processor& held) { held.push_next(parked); });
+}
+
+/// The thread's current goroutine begins or goes on running.
+[[gnu::always_inline]] inline void note_running(worker& thread) noexcept {
+    if (observers::any()) [[unlikely]]
+        trace::runs(thread);
 }
 
 /// The switches that the plain one does not cover. `next` may be null.
@@ -73,15 +89,18 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
     *resumed_by.errno_slot = saved_errno;
     *resumed_by.exceptions = saved_exceptions;
     call.resumed_on(resumed_by);
+    note_running(resumed_by);
 }
 
 /// Suspends the running goroutine until make_runnable(), which may already have been called.
 [[gnu::always_inline]] inline void park(runtime_call& call, goroutine& self) noexcept {
+    if (observers::any()) [[unlikely]]
+        trace::parks(*call.thread());
     goroutine* next = nullptr;
     if (processor* held = call.held()) [[likely]] {
         next = pick(call, *held);
         if (next == &self) [[unlikely]]
-            return;
+            return note_running(*call.thread());
         if (held->share != sharing::kept) self.hands_over = next != nullptr && !held->has_work();
         self.waiting->since = held->last_housekeeping; // near enough, and no read of the clock
     } else {
@@ -91,7 +110,8 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
 }
 
 /// Puts the running goroutine behind the others that wait. It returns with a processor.
-[[gnu::always_inline]] inline void step_aside(runtime_call& call, goroutine& self) noexcept {
+[[gnu::always_inline]] inline void step_aside(runtime_call& call, goroutine& self,
+                                              wake_cause cause) noexcept {
     processor* held = call.held();
     goroutine* next = nullptr;
     if (held != nullptr) [[likely]] {
@@ -104,6 +124,8 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
     } else {
         self.owner->inject(self);
     }
+    if (observers::any()) [[unlikely]]
+        trace::yields(*call.thread(), cause);
     switch_away(call, self, next);
 }
 

@@ -31,7 +31,7 @@ goroutine* express_lane::search(runtime_call& call) noexcept {
     if (!owner_.global_woken.take({&found, 1}, 1).empty()) return found;
     for (processor* victim : owner_.processors()) {
         if (victim == &held || victim->is_kept()) continue;
-        found = held.woken.steal_from(victim->woken) ? held.pop() : victim->take_next();
+        found = steal(held, *victim, {.fresh = false, .next = true});
         if (found != nullptr) return found;
     }
     return nullptr;

@@ -19,6 +19,7 @@ void carry_on_with(worker& self, processor& taken) noexcept {
     taken.picks = taken.picks + 1;
     taken.housekeeping_at = 0;
     attach(self, taken);
+    note_running(self);
 }
 
 /// For a member of the rota. Null if it has had to leave without a processor.
@@ -31,7 +32,8 @@ processor* await_turn(worker& self) noexcept {
 }
 
 /// Waits on the goroutine's own thread.
-void suspend(worker& self) noexcept {
+void suspend(worker& self, wake_reason reason) noexcept {
+    if (observers::any()) trace::suspends(self, reason);
     scheduler& owner = self.owner;
     self.sleep.steering.begin_wait(self.probe.id());
     owner.suspended.join(self);
@@ -44,6 +46,7 @@ void suspend(worker& self) noexcept {
     self.sleep.steering.end_wait();
     if (granted == nullptr) {
         self.timer.fire_after(time_slice);
+        note_running(self);
         return;
     }
     carry_on_with(self, *granted);
@@ -59,10 +62,12 @@ void attach(worker& self, processor& taken) noexcept {
     taken.share = sharing::judged;
     // The thread that last ran the express processor is the likeliest to be woken for it again.
     set_short_slices(self, taken.is_express());
-    self.owner.watchman.rouse();
+    self.owner.watchman.rouse(); // its fence keeps a trace that starts now from missing this thread
+    if (observers::any()) trace::attached(self);
 }
 
 processor& detach(worker& self) noexcept {
+    if (observers::any()) trace::detached(self);
     self.alerts.fetch_or(attention::lost, relaxed);
     self.held->holder = nullptr;
     return *std::exchange(self.held, nullptr);
@@ -102,6 +107,7 @@ void settle_with_scheduler(runtime_call& call, std::uint32_t alerts, mobility ki
     goroutine& running = *self.current;
     bool preempted = (alerts & attention::preempted) != 0;
     if ((alerts & attention::lost) != 0) {
+        if (observers::any() && self.held != nullptr) trace::detached(self);
         self.held = nullptr;
         if ((alerts & attention::awaits_lock) != 0) {
             self.alerts.fetch_and(~attention::awaits_lock, relaxed);
@@ -118,10 +124,10 @@ void settle_with_scheduler(runtime_call& call, std::uint32_t alerts, mobility ki
     if (running.preemption_holds != 0) return;
     self.alerts.fetch_and(~attention::preempted, relaxed);
     if (kind == mobility::stays && preempted) {
-        suspend(self);
+        suspend(self, wake_reason::preempt);
     } else if (kind == mobility::may_move && (preempted || self.held == nullptr)) {
         if (self.held != nullptr) self.held->housekeeping_at = 0;
-        step_aside(call, running);
+        step_aside(call, running, {preempted ? wake_reason::preempt : wake_reason::blocking_call});
     }
 }
 
@@ -142,7 +148,9 @@ void end_blocking() noexcept {
     const goroutine* running = call.current();
     if (running == nullptr) return;
     call.thread()->expects_to_block = false;
-    if (call.held() == nullptr && running->preemption_holds == 0) suspend(*call.thread());
+    if (call.held() == nullptr && running->preemption_holds == 0) {
+        suspend(*call.thread(), wake_reason::blocking_call);
+    }
 }
 
 } // namespace gort::detail

@@ -60,7 +60,10 @@ bool scheduler::try_shelve(processor& spare) noexcept {
     {
         const std::lock_guard hold(resizing_);
         if (!is_surplus(spare)) return false;
-        while (goroutine* queued = spare.pop()) push_global(*queued);
+        while (goroutine* queued = spare.pop()) {
+            note_moved({&queued, 1}, nullptr, wake_reason::global_queue);
+            push_global(*queued);
+        }
         if (spare.is_express()) express.end_trip();
         spare.shelved = true;
         in_use_ = in_use_ - 1;

@@ -76,13 +76,17 @@ public:
         return nullptr;
     }
 
-    /// Moves the older half of `victim` into this queue, which must be empty.
-    bool steal_from(run_queue& victim) {
+    /// Moves the older half of `victim` into this queue, which must be empty. `see` gets each item
+    /// before anyone else can take it.
+    template <class See>
+    bool steal_from(run_queue& victim, See see) {
         const std::uint32_t back = back_.load(relaxed);
         // Acquire as in push().
         static_cast<void>(front_.load(acquire));
         const std::uint32_t count = victim.take_oldest_half(
             [&](std::uint32_t offset, Item* item) { slot(back + offset).store(item, relaxed); });
+        for (std::uint32_t offset = 0; offset < count; ++offset)
+            see(slot(back + offset).load(relaxed));
         back_.store(back + count, release_order);
         return count != 0;
     }

@@ -59,6 +59,7 @@ void start_threads() {
         made = fresh;
         pthread_atfork(nullptr, nullptr, &note_fork_in_child);
     }
+    trace::begin_if_wanted();
     has_threads = true;
     report_crashes();
     install_preemption_handler();

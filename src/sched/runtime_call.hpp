@@ -39,7 +39,7 @@ public:
         observed_ = false;
         if (self_ != nullptr) [[likely]] {
             self_->cross();
-            if (self_->alerts.load(std::memory_order_relaxed) == 0) [[likely]]
+            if (self_->is_undisturbed()) [[likely]]
                 return;
         }
         observed_ = attend(kind);

@@ -80,6 +80,7 @@ void processor::overflow(queue& full, goroutine& runnable) noexcept {
         full.take_oldest_half([&](std::uint32_t offset, goroutine* one) { moved[offset] = one; });
     static_cast<void>(full.push(&runnable));
     if (count == 0) return;
+    note_moved({moved.data(), count}, nullptr, wake_reason::global_queue);
     (&full == &woken ? owner.global_woken : owner.global_fresh).push({moved.data(), count});
     owner.idle.notify();
 }

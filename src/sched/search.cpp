@@ -39,10 +39,7 @@ public:
             }
             may_take_next = after.stuck_since(before);
         }
-        if (held_.woken.steal_from(victim.woken) || held_.fresh.steal_from(victim.fresh)) {
-            return held_.pop();
-        }
-        return may_take_next ? victim.take_next() : nullptr;
+        return steal(held_, victim, {.fresh = true, .next = may_take_next});
     }
 
 private:
@@ -61,12 +58,26 @@ bool activity_sample::chattered_since(const activity_sample& earlier) const noex
     return holder == earlier.holder && calls * chatter_threshold > time - earlier.time;
 }
 
+goroutine* steal(processor& held, processor& victim, booty allowed) noexcept {
+    const auto see = [&held](goroutine* stolen) {
+        note_moved({&stolen, 1}, &held, wake_reason::steal);
+    };
+    if (held.woken.steal_from(victim.woken, see) ||
+        (allowed.fresh && held.fresh.steal_from(victim.fresh, see))) {
+        return held.pop();
+    }
+    goroutine* next = allowed.next ? victim.take_next() : nullptr;
+    if (next != nullptr) see(next);
+    return next;
+}
+
 bool take_global_work(processor& held) noexcept {
     scheduler& owner = held.owner;
     std::array<goroutine*, 64> room;
     const bool backlog = held.woken.glance().size() > std::ssize(room);
     const auto woken =
         owner.global_woken.take(std::span(room).first(backlog ? 1 : room.size()), owner.procs());
+    note_moved(woken, &held, wake_reason::global_queue);
     for (const goroutine* one : woken) __builtin_prefetch(one->registers.load(relaxed));
     for (goroutine* one : woken) {
         prefetch_around(static_cast<const char*>(one->registers.load(relaxed)) + (2 * cache_line));
@@ -76,6 +87,7 @@ bool take_global_work(processor& held) noexcept {
     // Few at a time beside local ones, or they would undo the depth-first order.
     const auto fresh = owner.global_fresh.take(
         std::span(room).first(held.fresh.empty() ? room.size() : 1), owner.procs());
+    note_moved(fresh, &held, wake_reason::global_queue);
     for (goroutine* one : fresh | std::views::reverse) held.push_fresh(*one);
     return !woken.empty() || !fresh.empty();
 }

@@ -35,4 +35,13 @@ public:
     std::uint32_t crossings = 0;
 };
 
+/// What a thief may take besides woken goroutines.
+struct booty {
+    bool fresh;
+    bool next;
+};
+
+/// Returns one to run, or null. The queues of `held` are empty.
+goroutine* steal(processor& held, processor& victim, booty allowed) noexcept;
+
 } // namespace gort::detail

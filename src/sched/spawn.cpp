@@ -83,12 +83,14 @@ goroutine& new_goroutine(runtime_call& call, scheduler& owner, const closure_typ
 void launch(runtime_call& call, goroutine& fresh, const void* caller) noexcept {
     if (call.observed()) [[unlikely]]
         fresh.fiber.create(caller, fresh.id);
+    if (observers::any()) [[unlikely]]
+        trace::started(call.thread(), fresh, queue_for(call, fresh));
     enqueue(call, fresh, [&](processor& held) { held.push_fresh(fresh); });
 }
 
 void launch_on_behalf(runtime_call& call, goroutine& fresh) noexcept {
     if (call.observed()) fresh.fiber.create(nullptr, fresh.id);
-    make_runnable(call, fresh);
+    make_runnable(call, fresh, {wake_reason::timer});
 }
 
 void free_heap_parts(goroutine& one) noexcept {

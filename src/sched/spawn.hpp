@@ -22,7 +22,11 @@ void free_heap_parts(goroutine& one) noexcept;
 
 /// Outside the runtime: all of a goroutine's life in users' code.
 inline void run_closure(goroutine& self) {
+    if (observers::any()) [[unlikely]]
+        trace::before_closure(self);
     self.type->run_and_destroy(self.closure);
+    if (observers::any()) [[unlikely]]
+        trace::after_closure(self);
     if (self.closure != self.small_closure.data() || self.extras != nullptr) [[unlikely]] {
         free_heap_parts(self);
     }

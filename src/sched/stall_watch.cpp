@@ -56,7 +56,7 @@ pace stall_watch::review(processor& subject, nanos now, bool saturated, bool oth
         if (!asked) {
             preempt();
             used_at_start_ += overrun; // the grace begins now
-        } else if (overrun >= signal_grace && retake(subject, false)) {
+        } else if (overrun >= signal_grace && retake(subject, wake_reason::preempt, false)) {
             return pace::retaken;
         }
     }
@@ -81,15 +81,16 @@ pace stall_watch::relieve_blocked(processor& subject, nanos now) noexcept {
         !suspended.admits_more(subject, now)) {
         return pace::stalled;
     }
-    return retake(subject, awaits_lock) ? pace::retaken : pace::moving;
+    return retake(subject, wake_reason::blocking_call, awaits_lock) ? pace::retaken : pace::moving;
 }
 
-bool stall_watch::retake(processor& subject, bool awaits_lock) noexcept {
+bool stall_watch::retake(processor& subject, wake_reason reason, bool awaits_lock) noexcept {
     if (!holder_->try_take(awaits_lock ? attention::awaits_lock : 0,
                            [&] { return subject.holder == holder_; })) {
         return false;
     }
     if (awaits_lock) subject.owner.suspended.add_lock_waiter();
+    if (observers::any()) trace::retaken(subject, *holder_, reason);
     subject.holder = nullptr;
     pass_on(subject);
     std::exchange(holder_, nullptr)->timer.fire_after(unaccounted_time);

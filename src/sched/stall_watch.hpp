@@ -6,6 +6,7 @@
 
 #include "base/nanos.hpp"
 #include "sched/processor.hpp"
+#include "sched/trace_seam.hpp"
 
 #include <cstdint>
 
@@ -25,7 +26,7 @@ public:
 private:
     [[nodiscard]] bool is_blocked(nanos used, nanos now) const noexcept;
     pace relieve_blocked(processor& subject, nanos now) noexcept;
-    bool retake(processor& subject, bool awaits_lock) noexcept;
+    bool retake(processor& subject, wake_reason reason, bool awaits_lock) noexcept;
     void preempt() noexcept;
 
     static constexpr nanos unread = -1;

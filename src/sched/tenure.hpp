@@ -27,6 +27,8 @@ struct attention {
     static constexpr std::uint32_t self_fenced = 32;
     /// This is the child of a fork.
     static constexpr std::uint32_t forked = 64;
+    /// Only for fast paths that would leave out an event of the trace; others ignore it.
+    static constexpr std::uint32_t traced = 128;
 };
 
 struct tenure {
@@ -39,6 +41,10 @@ struct tenure {
     }
 
     // The thread's side.
+
+    [[nodiscard]] bool is_undisturbed() const noexcept {
+        return (alerts.load(relaxed) & ~attention::traced) == 0;
+    }
 
     void cross() noexcept {
         light_fence();

@@ -14,7 +14,7 @@ public:
 
 private:
     bool claim() noexcept override { return waiting_.claim(); }
-    void fire(runtime_call& call) noexcept override { waiting_.wake(call); }
+    void fire(runtime_call& call) noexcept override { waiting_.wake(call, {wake_reason::timer}); }
 
     waiter& waiting_;
 };

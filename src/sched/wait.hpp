@@ -70,9 +70,9 @@ public:
         return !contested_ || claimed_.exchange(1, std::memory_order_relaxed) == 0;
     }
 
-    [[gnu::always_inline]] void wake(runtime_call& call) noexcept {
+    [[gnu::always_inline]] void wake(runtime_call& call, wake_cause cause) noexcept {
         if (parked_ != nullptr) [[likely]] {
-            make_runnable(call, *parked_);
+            make_runnable(call, *parked_, cause);
         } else {
             alarm_.signal();
         }
@@ -190,8 +190,10 @@ public:
         for (const wait_link* link = first_; link != nullptr; link = link->previous) visit(*link);
     }
 
-    [[gnu::always_inline]] void wake_all(runtime_call& call) noexcept {
-        while (first_ != nullptr) std::exchange(first_, first_->previous)->owner->wake(call);
+    [[nodiscard]] bool empty() const noexcept { return first_ == nullptr; }
+
+    [[gnu::always_inline]] void wake_all(runtime_call& call, wake_cause cause) noexcept {
+        while (first_ != nullptr) std::exchange(first_, first_->previous)->owner->wake(call, cause);
     }
 
 private:

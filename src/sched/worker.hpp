@@ -10,6 +10,7 @@
 #include "sched/idle_set.hpp"
 #include "sched/preemption.hpp"
 #include "sched/tenure.hpp"
+#include "sched/trace_seam.hpp"
 
 #include <pthread.h>
 
@@ -51,6 +52,7 @@ struct alignas(cache_line) worker : tenure {
     bool vacating = false;       // about to sleep: the next worker that it wakes can have its core
     goroutine* pinned = nullptr; // the only one that it may run
     std::uint32_t pins = 0;
+    alignas(cache_line) trace::stream trace;
 
     // Shared with those who wake it.
     struct alignas(cache_line) bed : sleeper {
@@ -118,6 +120,13 @@ private:
 #error "gort runs on x86-64 and AArch64"
 #endif
     return found;
+}
+
+/// For runnable goroutines that the caller is about to put on `queue`, or on the global one.
+inline void note_moved(std::span<goroutine* const> runnable, const processor* queue,
+                       wake_reason reason) noexcept {
+    if (observers::any()) [[unlikely]]
+        trace::moved(this_worker(), runnable, queue, reason);
 }
 
 } // namespace gort::detail

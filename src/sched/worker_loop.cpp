@@ -70,6 +70,7 @@ void run_worker(worker& self) noexcept {
         }
     }
     self.timer.destroy();
+    trace::retire(self);
 }
 
 worker_scope::worker_scope(worker& self) noexcept : call(self, self.owner.observed()) {

@@ -30,7 +30,7 @@ public:
         if (wait_link* receiver = claim_oldest(fed.receivers)) {
             write(receiver->value, signal);
             hold.unlock();
-            receiver->owner->wake(call);
+            receiver->owner->wake(call, {wake_reason::other});
         } else {
             static_cast<signal_feed*>(fed.feed)->keep(signal);
         }

@@ -75,7 +75,7 @@ void simulator::run_until_stuck(runtime_call& loop) {
 bool simulator::get_unstuck(runtime_call& loop) {
     const nanos next_timer = loop.held()->timers.earliest();
     if (observer_ != nullptr) {
-        std::exchange(observer_, nullptr)->wake(loop);
+        std::exchange(observer_, nullptr)->wake(loop, {wake_reason::other});
     } else if (!main_returned_ && next_timer != never) {
         elapsed_ = next_timer - epoch;
         log_.add({elapsed_, 0, "the clock moves to the next timer", "", {}});

@@ -7,15 +7,19 @@
 
 #include "base/atomics.hpp"
 
+#include <gort/detail/wait_list.hpp>
+
 #include <atomic>
 #include <cstddef>
 #include <span>
 
 namespace gort::detail {
 
-/// There is one inspector at a time.
 class [[gnu::visibility("hidden")]] inspection {
 public:
+    /// There is one inspector at a time, who holds this.
+    static short_lock& turn() noexcept { return turn_; }
+
     static void begin(std::span<const std::byte> records) noexcept;
     static void begin_on_everything() noexcept;
     static void end() noexcept;
@@ -32,6 +36,7 @@ public:
 private:
     static void publish(std::uintptr_t start, std::size_t bytes) noexcept;
 
+    constinit static inline short_lock turn_;
     constinit static inline std::atomic<std::uintptr_t> start_{0};
     constinit static inline std::atomic<std::size_t> bytes_{0};
 };

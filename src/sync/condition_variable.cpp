@@ -64,7 +64,7 @@ void for_each_ticket(wait_list& list, Visit visit) noexcept {
             return all;
         });
     }
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::lock});
 }
 
 } // namespace

@@ -10,7 +10,7 @@ namespace gort::detail {
 /// a runtime_call. Null on a plain thread, and whenever an observer or the scheduler wants a word.
 [[gnu::always_inline]] inline worker* undisturbed_worker() noexcept {
     worker* self = this_worker();
-    return self != nullptr && self->alerts.load(relaxed) == 0 ? self : nullptr;
+    return self != nullptr && self->is_undisturbed() ? self : nullptr;
 }
 
 /// Whether the holder of a lock may be running on another core at this moment.

@@ -32,7 +32,7 @@ namespace {
     call.note("unlocks a mutex");
     wake_list woken;
     exclusion::unlock(call, state, woken);
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::lock});
 }
 
 } // namespace

@@ -55,7 +55,7 @@ void finish_once(once_state& state) noexcept {
         woken.claim_from(state.waiters, wait_outcome::done);
         state.word.store(running, relaxed);
     }
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::finish});
 }
 
 } // namespace gort::detail

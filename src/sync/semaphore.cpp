@@ -33,7 +33,7 @@ void check_units(std::int64_t units) {
         woken.add(*oldest);
     }
     hold.unlock();
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::lock});
 }
 
 bool take(runtime_call& call, semaphore_state& state, std::int64_t units,

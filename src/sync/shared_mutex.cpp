@@ -83,7 +83,7 @@ bool wait_for_readers(runtime_call& call, shared_mutex_state& state,
     wake_list woken;
     end_turn(call, state, woken);
     hold.unlock();
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::lock});
     return false;
 }
 
@@ -173,7 +173,7 @@ void leave_under_guard(shared_mutex_state& state, wake_list& woken) noexcept {
     if (reader_counts::leave(count_for(state, call.thread()))) return;
     wake_list woken;
     leave_under_guard(state, woken);
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::lock});
 }
 
 /// The counter for a fast path, or null if the general one is needed.
@@ -234,7 +234,7 @@ void shared_mutex::unlock() noexcept {
         }
         end_turn(call, state_, woken);
     }
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::lock});
 }
 
 void shared_mutex::assert_held() const noexcept {

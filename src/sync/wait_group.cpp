@@ -32,7 +32,7 @@ struct wait_group_access {
                 released.claim_from(group.waiters_, wait_outcome::done);
             }
         }
-        released.wake_all(call);
+        released.wake_all(call, {wake_reason::finish});
     }
 
     /// False, with nothing changed, if the count would be negative.

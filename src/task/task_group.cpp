@@ -126,7 +126,7 @@ struct task_runner {
                 dequeue(group, *next);
             } else if (wait_link* submitter = claim_oldest(group.submitters_)) {
                 hold.unlock();
-                submitter->owner->wake(call);
+                submitter->owner->wake(call, {wake_reason::finish});
             } else {
                 --group.slots_taken_;
             }
@@ -266,7 +266,7 @@ void task_group::set_limit(std::ptrdiff_t limit) {
             wake_list held_back; // by a limit of zero
             held_back.claim_from(submitters_, wait_outcome::retry);
             hold.unlock();
-            held_back.wake_all(call);
+            held_back.wake_all(call, {wake_reason::other});
             return;
         }
     }

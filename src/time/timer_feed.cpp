@@ -86,7 +86,7 @@ void timer_feed::fire(runtime_call& call) noexcept {
         serve_receiver(call, woken, call.now());
     }
     firing_.fetch_sub(1, std::memory_order_release);
-    woken.wake_all(call);
+    woken.wake_all(call, {wake_reason::timer});
 }
 
 void timer_feed::serve_receiver(runtime_call& call, wake_list& woken, nanos now) noexcept {

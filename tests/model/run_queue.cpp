@@ -55,7 +55,7 @@ private:
 
     void steal() {
         for (int attempt = 0; attempt < 3; ++attempt) {
-            if (!thiefs_.steal_from(owners_)) continue;
+            if (!thiefs_.steal_from(owners_, [](const auto* /*stolen*/) {})) continue;
             while (take_from_either_end(thiefs_)) {
             }
         }

@@ -44,7 +44,7 @@ struct received_word {
 };
 
 // Below, a null channel is the nil channel.
-channel* make_channel(const element_type& type, std::size_t capacity);
+channel* make_channel(const element_type& type, std::size_t capacity, std::source_location site);
 void retain(channel* target) noexcept;
 void release(channel* target) noexcept;
 std::size_t size_of(channel* target) noexcept;
