@@ -95,17 +95,4 @@ std::vector<event> trace_file::events() const {
     return all;
 }
 
-double trace_file::estimate_events(nanos from, nanos to) const {
-    double count = 0;
-    for (const stretch& part : index_->stretches) {
-        const nanos first = index_->clock.at(part.first_tick);
-        const nanos last = index_->clock.at(part.last_tick);
-        const nanos shared = std::min(last, to) - std::max(first, from) + 1;
-        if (shared <= 0) continue;
-        count += static_cast<double>(part.events) * static_cast<double>(shared) /
-                 static_cast<double>(last - first + 1);
-    }
-    return count;
-}
-
 } // namespace gort::trace_tool

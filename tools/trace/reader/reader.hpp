@@ -89,8 +89,6 @@ public:
                   const progress_report& progress = {}) const;
     /// All of them at once, for a small trace.
     [[nodiscard]] std::vector<event> events() const;
-    /// About how many events lie in that span, without reading them.
-    [[nodiscard]] double estimate_events(nanos from, nanos to) const;
 
     std::uint64_t process_id = 0;
     std::uint64_t processors = 0;

@@ -1,0 +1,24 @@
+// The gort-trace command, apart from its process.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gort::trace_tool {
+
+struct surroundings {
+    std::ostream& out;
+    std::ostream& errors;
+    bool out_goes_to_terminal = false;
+    bool errors_go_to_terminal = false;
+    std::string_view page_template = {};               // empty if the viewer was not built
+    std::uint64_t large_file = std::uint64_t{4} << 20; // from this size on, progress is shown
+};
+
+/// Returns the exit status: 0, 1 for a failure, or 2 for bad usage.
+int run_command(const std::vector<std::string>& words, const surroundings& around);
+
+} // namespace gort::trace_tool

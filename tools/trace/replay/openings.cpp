@@ -1,0 +1,67 @@
+#include "replay/openings.hpp"
+
+#include <unordered_set>
+
+namespace gort::trace_tool {
+namespace {
+
+class opening_search {
+public:
+    void take(const event& next) {
+        const std::uint64_t id = next.subject;
+        if (next.kind == event_kind::exists) {
+            take_census(next);
+        } else if (next.time < 0) {
+            return;
+        } else if (next.kind == event_kind::start) {
+            seen_.insert(id);
+        } else if (next.kind == event_kind::wake) {
+            settle(id, {state_kind::waiting, next.wait});
+        } else if (next.kind == event_kind::run) {
+            settle(id, {state_kind::runnable});
+        } else if (next.kind == event_kind::end) {
+            settle(id, {});
+            // A census can name one that has just ended, so only the younger are let go.
+            if (!found.contains(id)) seen_.erase(id);
+        } else if (next.kind == event_kind::sync || next.kind == event_kind::park ||
+                   next.kind == event_kind::yield || next.kind == event_kind::suspend) {
+            settle(id, {});
+        }
+    }
+
+    openings found;
+
+private:
+    void take_census(const event& next) {
+        if (next.wait == wait_kind::none || seen_.contains(next.subject)) return;
+        found[next.subject] = {state_kind::waiting, next.wait, next.wait_site, next.object};
+    }
+
+    void settle(std::uint64_t id, const opening& implied) {
+        if (id == 0 || !seen_.insert(id).second) return;
+        opening& known = found[id];
+        if (known.wait != implied.wait || known.state != implied.state) known = implied;
+    }
+
+    std::unordered_set<std::uint64_t> seen_;
+};
+
+} // namespace
+
+openings find_openings(const trace_file& trace, const progress_report& progress) {
+    opening_search search;
+    // After a loss, a goroutine that is new to us need not be old.
+    const nanos until = trace.losses.empty() ? trace.duration : trace.losses.front().start - 1;
+    bool has_past = trace.census_count > 0;
+    trace.for_each(
+        [&](const event& next) {
+            has_past = has_past || next.time < 0;
+            if (!has_past || next.time > until) return false;
+            search.take(next);
+            return true;
+        },
+        progress);
+    return std::move(search.found);
+}
+
+} // namespace gort::trace_tool
