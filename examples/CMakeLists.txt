@@ -58,6 +58,6 @@ endif()
 
 gort_add_example(hello http)
 gort_add_example(memos http)
-gort_add_example(crawler curl http)
+gort_add_example(crawler curl)
 gort_add_example(workers redis)
 gort_add_example(cache redis http prometheus)

@@ -1,0 +1,24 @@
+// Links as absolute URLs, by libcurl's parser.
+#pragma once
+
+#include <expected>
+#include <string>
+#include <string_view>
+
+namespace crawler {
+
+/// In a normal form, with no fragment, so that equal text means the same resource.
+struct url {
+    std::string text;
+    std::string host;
+    std::string origin;
+};
+
+/// False for mailto:, javascript: and the like.
+[[nodiscard]] bool is_web_link(std::string_view link);
+
+/// With an empty base, the link must be absolute. The error says what is wrong with it.
+[[nodiscard]] std::expected<url, std::string> resolve(const std::string& base,
+                                                      std::string_view link);
+
+} // namespace crawler

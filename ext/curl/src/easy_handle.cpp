@@ -1,0 +1,180 @@
+#include "easy_handle.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <limits>
+#include <new>
+
+namespace gort::curl::detail {
+namespace {
+
+constexpr const char* web_protocols = "http,https";
+
+bool is_token(std::string_view text) noexcept {
+    constexpr std::string_view allowed =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-!#$%&'*+.^_`|~";
+    return !text.empty() && text.find_first_not_of(allowed) == std::string_view::npos;
+}
+
+bool has_body(const request& wanted) noexcept {
+    return wanted.source || !wanted.body.empty();
+}
+
+/// Empty if there is none. It repeats no text that has failed a check.
+std::string fault_in(const request& wanted) {
+    if (!is_token(wanted.method)) return "the method is not a token";
+    if (wanted.url.contains('\0')) return "the URL holds a null character";
+    if (wanted.source && !wanted.body.empty()) return "it has both a body and a source";
+    if (wanted.source_size && !wanted.source) return "it has a source_size but no source";
+    if (wanted.source_size > std::uint64_t{std::numeric_limits<curl_off_t>::max()})
+        return "source_size is too large";
+    if (wanted.method == "HEAD" && has_body(wanted)) return "HEAD takes no body";
+    for (const auto& [name, value] : wanted.headers) {
+        if (!is_token(name)) return "the name of a header is not a token";
+        if (!is_header_value(value)) return "the value of " + name + " holds a control character";
+        if (same_name(name, "Content-Length") || same_name(name, "Transfer-Encoding"))
+            return name + " follows from the body, and cannot be set";
+    }
+    return {};
+}
+
+std::unexpected<error> invalid(const std::string& fault) {
+    return std::unexpected(error(errc::invalid_request, "invalid request: " + fault));
+}
+
+std::string part_of(CURLU* url, CURLUPart part) {
+    char* text = nullptr;
+    curl_url_get(url, part, &text, CURLU_DEFAULT_PORT);
+    const std::unique_ptr<char, freed_by<curl_free>> owned(text);
+    return text != nullptr ? text : "";
+}
+
+curl_socket_t open_socket(void* /*data*/, curlsocktype /*purpose*/, curl_sockaddr* peer) noexcept {
+    return ::socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
+}
+
+} // namespace
+
+bool is_header_value(std::string_view text) noexcept {
+    return std::ranges::none_of(
+        text, [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; });
+}
+
+bool same_name(std::string_view left, std::string_view right) noexcept {
+    return left.size() == right.size() &&
+           // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given
+           (left.empty() || curl_strnequal(left.data(), right.data(), left.size()) != 0);
+}
+
+easy_handle::easy_handle() : easy_(curl_easy_init()) {
+    if (!easy_) throw std::bad_alloc();
+}
+
+outcome<easy_handle> easy_handle::make(const client_options& options, const request& wanted,
+                                       bool streamed) {
+    if (const std::string fault = fault_in(wanted); !fault.empty()) return invalid(fault);
+    easy_handle made;
+    if (const outcome<void> set = made.set_url(wanted); !set) return std::unexpected(set.error());
+    made.set_connection(options, streamed || wanted.source);
+    made.set_method(wanted, wanted.max_redirects.value_or(options.max_redirects));
+    made.set_headers(wanted);
+    if (options.configure) options.configure(made.get());
+    if (wanted.configure) wanted.configure(made.get());
+    return made;
+}
+
+error easy_handle::failure(std::error_code code, std::string_view detail) const {
+    return {code, attempt_ + ": " + (detail.empty() ? code.message() : std::string(detail))};
+}
+
+outcome<void> easy_handle::set_url(const request& wanted) {
+    const std::unique_ptr<CURLU, freed_by<curl_url_cleanup>> url(curl_url());
+    if (!url) throw std::bad_alloc();
+    // Left to itself, libcurl would guess a missing scheme, and so send secrets in the clear.
+    if (const CURLUcode fault = curl_url_set(url.get(), CURLUPART_URL, wanted.url.c_str(), 0))
+        return invalid(std::string("bad URL: ") + curl_url_strerror(fault));
+
+    const std::string scheme = part_of(url.get(), CURLUPART_SCHEME);
+    secure_ = scheme == "https";
+    host_ = part_of(url.get(), CURLUPART_HOST);
+    attempt_ = wanted.method + ' ' + scheme + "://" + host_;
+    if (!host_.empty()) attempt_ += ':' + part_of(url.get(), CURLUPART_PORT);
+
+    if (const CURLcode fault = curl_easy_setopt(get(), CURLOPT_URL, wanted.url.c_str()))
+        return invalid(std::string("bad URL: ") + curl_easy_strerror(fault));
+    set(CURLOPT_PROTOCOLS_STR, web_protocols);
+    set(CURLOPT_REDIR_PROTOCOLS_STR, web_protocols);
+    return {};
+}
+
+void easy_handle::set_connection(const client_options& options, bool streamed) const {
+    const auto patience = std::chrono::ceil<std::chrono::milliseconds>(
+        std::min<clock::duration>(options.connect_timeout, std::chrono::days(24)));
+    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(patience.count()));
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_TCP_KEEPALIVE, 1L);
+    set(CURLOPT_OPENSOCKETFUNCTION, &open_socket);
+    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    set(CURLOPT_USERAGENT, options.user_agent.c_str());
+    set(CURLOPT_ACCEPT_ENCODING, "");
+
+    // Ending a transfer would otherwise join its resolver's thread, and hold up all the others.
+    // Detached, that thread frees its own memory.
+    set(CURLOPT_QUICK_EXIT, 1L);
+
+    // A paused HTTP/2 stream goes on buffering, up to a window of many megabytes.
+    if (streamed) set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    // The first handshake tells whether one connection can carry all. In the clear, only the first
+    // reply would.
+    if (secure_ && !streamed) set(CURLOPT_PIPEWAIT, 1L);
+
+    // Given a directory of authorities too, libcurl parses the whole file for every connection.
+    // Some TLS libraries have no such option.
+    if (!options.ca_file.empty()) set(CURLOPT_CAINFO, options.ca_file.c_str());
+    if (!options.ca_file.empty() || info<const char*>(CURLINFO_CAINFO) != nullptr)
+        curl_easy_setopt(get(), CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+}
+
+void easy_handle::set_method(const request& wanted, unsigned max_redirects) const {
+    const std::string& method = wanted.method;
+    if (wanted.source) {
+        set(CURLOPT_POST, 1L);
+        set(CURLOPT_POSTFIELDSIZE_LARGE,
+            wanted.source_size ? static_cast<curl_off_t>(*wanted.source_size) : curl_off_t{-1});
+    } else if (has_body(wanted) || method == "POST" || method == "PUT" || method == "PATCH") {
+        set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(wanted.body.size()));
+        set(CURLOPT_POSTFIELDS, wanted.body.data());
+    } else if (method == "HEAD") {
+        set(CURLOPT_NOBODY, 1L);
+    }
+
+    // After a redirect libcurl keeps a custom method but may drop its body, which would turn a PUT
+    // into one of nothing. A source cannot be read twice.
+    if (method != "POST" && method != "HEAD" && (method != "GET" || has_body(wanted))) {
+        set(CURLOPT_CUSTOMREQUEST, method.c_str());
+    } else if (max_redirects > 0 && !wanted.source) {
+        set(CURLOPT_FOLLOWLOCATION, 1L);
+        set(CURLOPT_MAXREDIRS, static_cast<long>(max_redirects));
+    }
+}
+
+void easy_handle::set_headers(const request& wanted) {
+    curl_slist* last = nullptr; // appending walks the list from where it is told to
+    const auto add = [&](const std::string& line) {
+        curl_slist* const list = curl_slist_append(last, line.c_str());
+        if (list == nullptr) throw std::bad_alloc();
+        if (last == nullptr) headers_.reset(list);
+        last = last == nullptr ? list : last->next;
+    };
+    // To libcurl, "Name;" is an empty header, and "Name:" withholds one of its own.
+    for (const auto& [name, value] : wanted.headers) {
+        const bool blank = value.find_first_not_of(" \t") == std::string::npos;
+        add(std::string(name).append(blank ? ";" : ": " + value));
+    }
+    add("Content-Type:");
+    add("Expect:");
+    set(CURLOPT_HTTPHEADER, headers_.get());
+}
+
+} // namespace gort::curl::detail
