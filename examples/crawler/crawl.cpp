@@ -16,10 +16,9 @@ constexpr std::size_t referrers_kept = 5;
 class walk {
 public:
     explicit walk(const settings& chosen)
-        : chosen_(chosen),
-          web_({.timeout = chosen.timeout,
-                .connect_timeout = chosen.timeout,
-                .user_agent = "gort-crawler"}),
+        : chosen_(chosen), web_({.timeout = chosen.timeout,
+                                 .connect_timeout = chosen.timeout,
+                                 .user_agent = "gort-crawler"}),
           waiting_(chosen.spacing) {
         discover({.target = chosen.start, .is_start = true})->is_start = true;
     }
@@ -93,7 +92,8 @@ private:
     }
 
     bool has_room_for(const std::string& text) {
-        if (known.resources.size() < chosen_.max_urls || known.resources.contains(text)) return true;
+        if (known.resources.size() < chosen_.max_urls || known.resources.contains(text))
+            return true;
         known.reached_limit = true;
         return false;
     }

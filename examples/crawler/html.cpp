@@ -34,7 +34,9 @@ std::optional<std::string_view> attribute(const xmlChar** pairs, std::string_vie
 void on_element(void* parser, const xmlChar* name, const xmlChar** attributes) noexcept {
     page_links& found = *static_cast<page_links*>(static_cast<htmlParserCtxt*>(parser)->_private);
     const std::string_view element = text_of(name);
-    const auto is_among = [&](const auto& names) { return std::ranges::count(names, element) != 0; };
+    const auto is_among = [&](const auto& names) {
+        return std::ranges::count(names, element) != 0;
+    };
     const auto href = attribute(attributes, "href");
     const auto source = attribute(attributes, "src");
     // These name a server, not a resource.

@@ -32,6 +32,9 @@ for a site of your own: it does not read robots.txt.
 Status: 0 if no link is broken, 1 if one is, 2 on an error, 3 if it stopped early and had found none.
 )";
 
+/// Its connections, idle ones included, fit the usual limit of 1,024 descriptors.
+constexpr std::size_t max_concurrency = 256;
+
 enum status : std::uint8_t { all_well, found_broken, failed, incomplete };
 
 template <class Number>
@@ -63,13 +66,25 @@ std::optional<settings> parse_arguments(int argc, char** argv) {
     for (int key = 0; (key = getopt_long(argc, argv, "h", options.data(), &index)) != -1;) {
         const option& named = options.at(static_cast<std::size_t>(index));
         switch (key) {
-        case 'c': chosen.concurrency = number_in<std::size_t>(named, optarg, 1, 500); break;
-        case 'r': chosen.spacing = from_seconds(1 / number_in(named, optarg, 0.001, 1e5)); break;
-        case 't': chosen.timeout = from_seconds(number_in(named, optarg, 0.001, 86400.0)); break;
-        case 'm': chosen.max_urls = number_in<std::size_t>(named, optarg, 1, 100'000'000); break;
-        case 'n': chosen.checks_external = false; break;
-        case 'h': return std::nullopt;
-        default: throw std::invalid_argument("see --help");
+        case 'c':
+            chosen.concurrency = number_in<std::size_t>(named, optarg, 1, max_concurrency);
+            break;
+        case 'r':
+            chosen.spacing = from_seconds(1 / number_in(named, optarg, 0.001, 1e5));
+            break;
+        case 't':
+            chosen.timeout = from_seconds(number_in(named, optarg, 0.001, 86400.0));
+            break;
+        case 'm':
+            chosen.max_urls = number_in<std::size_t>(named, optarg, 1, 100'000'000);
+            break;
+        case 'n':
+            chosen.checks_external = false;
+            break;
+        case 'h':
+            return std::nullopt;
+        default:
+            throw std::invalid_argument("see --help");
         }
     }
     if (optind + 1 != argc) throw std::invalid_argument("give one URL; see --help");
