@@ -37,6 +37,8 @@ struct shared_mutex_state {
     // Written under the guard, or by a writer that found the lock unused.
     std::atomic<reader_stripe*> open_stripes{nullptr}; // `stripes`, while new readers use them
     std::atomic<std::uint32_t> stripe_mask{0};
+    std::atomic<std::uint32_t> favoured{0};       // a processor that has had the lock to itself
+    std::atomic<std::uint64_t> favoured_count{1}; // its readers; shut at first
     std::atomic<bool> writing{false}; // a writer holds the lock, rather than waits for it
     std::atomic<reader_stripe*> stripes{nullptr};
     std::atomic<std::uint64_t> leaving{0}; // readers that the writer waits for

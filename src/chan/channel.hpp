@@ -14,7 +14,7 @@
 
 #include "base/published.hpp"
 #include "base/system.hpp"
-#include "chan/channel_lock.hpp"
+#include "sched/processor_bias.hpp"
 #include "sched/runtime_call.hpp"
 
 #include <gort/detail/channel.hpp>
@@ -41,6 +41,8 @@ public:
     virtual bool take(runtime_call& call, wake_list& woken, void* sink) noexcept = 0;
     virtual void receivers_changed(runtime_call& call) noexcept = 0;
 };
+
+using channel_lock = biased_lock<processors_as_users>;
 
 struct spare_cell {
     spare_cell* next;

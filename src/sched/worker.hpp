@@ -52,6 +52,7 @@ struct alignas(cache_line) worker : tenure {
     bool vacating = false;       // about to sleep: the next worker that it wakes can have its core
     goroutine* pinned = nullptr; // the only one that it may run
     std::uint32_t pins = 0;
+    std::uint32_t lone_reads = 0; // of shared mutexes
     alignas(cache_line) trace::stream trace;
 
     // Shared with those who wake it.

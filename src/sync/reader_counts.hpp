@@ -4,12 +4,16 @@
 // for each core as well. Readers are anonymous: the number inside is the sum of the open counters,
 // none of which is ever negative, and a reader that has changed core may leave by any of them.
 //
+// A processor that has the lock to itself gets, instead of stripes, a counter that it updates with
+// plain stores while it passes the guard's bias. Shutting that from elsewhere ends the bias.
+//
 // A counter that is in use is shut under the lock's guard. Shutting takes its count away. What is
 // added to a shut counter means nothing, and whoever finds one shut goes to the guard.
 #pragma once
 
 #include "base/atomics.hpp"
 #include "base/system.hpp"
+#include "sched/processor_bias.hpp"
 
 #include <gort/shared_mutex.hpp>
 
@@ -23,7 +27,7 @@ namespace reader_counts {
 using counter = std::atomic<std::uint64_t>;
 
 inline constexpr std::uint64_t shut_bit = 1;
-inline constexpr std::uint64_t striped_bit = 2; // in the central counter, while stripes are open
+inline constexpr std::uint64_t striped_bit = 2; // in the central counter, while any other is open
 inline constexpr std::uint64_t one_reader = 4;
 
 } // namespace reader_counts
@@ -81,7 +85,33 @@ template <class Core>
                               : stripes[core() & state.stripe_mask.load(relaxed)].count;
 }
 
-/// Under the guard, with the central counter open. Moves the stripes' readers to it.
+/// For the favoured processor, inside gort. False, with nothing changed, unless `allows` the count.
+template <class Test>
+[[gnu::always_inline]] inline bool add_as_favoured(shared_mutex_state& state, std::uint32_t user,
+                                                   std::uint64_t change, Test allows) noexcept {
+    if (!processor_bias::try_pass(state.favoured, user)) return false;
+    const std::uint64_t seen = state.favoured_count.load(acquire); // pairs with open()
+    const bool allowed = allows(seen);
+    if (allowed) state.favoured_count.store(seen + change, relaxed);
+    processor_bias::end_passing(user);
+    return allowed;
+}
+
+/// Outside any call, for a reader that is inside and found no other on the central counter.
+void court(shared_mutex_state& state, bool tries_for_bias) noexcept;
+
+/// Decides when that is worth its cost. The periods are odd so that locks used in turn all get one.
+[[gnu::always_inline]] inline void
+note_lone_read(shared_mutex_state& state, std::uint32_t& lone_reads, std::uint32_t user) noexcept {
+    constexpr std::uint32_t reopening_period = 17;
+    constexpr std::uint32_t courting_period = 481 * reopening_period;
+    if (++lone_reads % reopening_period != 0) [[likely]]
+        return;
+    const bool tries = lone_reads % courting_period == 0;
+    if (tries || processor_bias::is_for(state.favoured, user)) court(state, tries);
+}
+
+/// Under the guard, with the central counter open. Moves all other counters' readers to it.
 void shut_stripes(shared_mutex_state& state) noexcept;
 
 /// For a reader that is inside, and found another on the central counter. Outside any call, since

@@ -15,6 +15,8 @@
 
 #include <sched.h>
 
+#include <functional>
+
 namespace gort {
 
 using namespace detail;
@@ -176,14 +178,23 @@ void leave_under_guard(shared_mutex_state& state, wake_list& woken) noexcept {
     woken.wake_all(call, {wake_reason::lock});
 }
 
-/// The counter for a fast path, or null if the general one is needed.
-[[gnu::always_inline]] inline reader_counts::counter*
-undisturbed_count(shared_mutex_state& state) noexcept {
-    const worker* self = undisturbed_worker();
-    const processor* held = self != nullptr ? self->held : nullptr;
-    if (held == nullptr) [[unlikely]]
-        return nullptr;
-    return &reader_counts::nearest(state, [held] { return held->index; });
+/// Null if a reader must take the general path.
+[[gnu::always_inline]] inline worker* undisturbed_holder() noexcept {
+    worker* self = undisturbed_worker();
+    return self != nullptr && self->held != nullptr ? self : nullptr;
+}
+
+/// Only inside gort is the processor sure to be the thread's.
+template <class Test>
+[[gnu::always_inline]] inline bool count_if_favoured(shared_mutex_state& state, worker& self,
+                                                     std::uint32_t user, std::uint64_t change,
+                                                     Test allows) noexcept {
+    if (!processor_bias::is_for(state.favoured, user)) return false;
+    self.cross();
+    const bool counted = self.is_undisturbed() && self.held->index == user &&
+                         reader_counts::add_as_favoured(state, user, change, allows);
+    self.cross();
+    return counted;
 }
 
 } // namespace
@@ -244,13 +255,16 @@ void shared_mutex::assert_held() const noexcept {
 }
 
 void shared_mutex::lock_shared(std::source_location site) noexcept {
-    if (reader_counts::counter* count = undisturbed_count(state_)) [[likely]] {
-        const std::uint64_t before = reader_counts::enter(*count);
-        if (before == 0) [[likely]]
-            return;
-        if (!reader_counts::is_shut(before)) {
-            if (count == &state_.central) reader_counts::note_overlap(state_);
-            return;
+    using namespace reader_counts;
+    if (worker* self = undisturbed_holder()) [[likely]] {
+        const std::uint32_t user = self->held->index;
+        if (count_if_favoured(state_, *self, user, one_reader, std::not_fn(is_shut))) return;
+        counter& count = nearest(state_, [user] { return user; });
+        const std::uint64_t before = enter(count);
+        if (!is_shut(before)) [[likely]] {
+            if (&count != &state_.central) return;
+            return before == 0 ? note_lone_read(state_, self->lone_reads, user)
+                               : note_overlap(state_);
         }
     }
     read_generally(state_, site);
@@ -270,9 +284,15 @@ bool shared_mutex::lock_shared_within(const wait_limit& limit) noexcept {
 }
 
 void shared_mutex::unlock_shared() noexcept {
-    reader_counts::counter* count = undisturbed_count(state_);
-    if (count == nullptr || !reader_counts::leave(*count)) [[unlikely]]
-        stop_reading_generally(state_);
+    using namespace reader_counts;
+    if (worker* self = undisturbed_holder()) [[likely]] {
+        const std::uint32_t user = self->held->index;
+        if (count_if_favoured(state_, *self, user, -one_reader, has_readers) ||
+            leave(nearest(state_, [user] { return user; }))) [[likely]] {
+            return;
+        }
+    }
+    stop_reading_generally(state_);
 }
 
 void shared_mutex::assert_held_shared() const noexcept {

@@ -218,6 +218,52 @@ void expect_report(const char* text, void (*misuse)(Lock&)) {
     });
 }
 
+// A processor that reads alone for long counts its readers in a way of its own.
+TEST(SharedMutex, AWriterWaitsForReadersOfAProcessorThatHadTheLockToItself) {
+    shared_mutex lock;
+    for (int round = 0; round < 40; ++round) {
+        run([&] {
+            for (int i = 0; i < 20'000; ++i) const std::shared_lock reading(lock);
+            lock.lock_shared();
+            lock.lock_shared();
+            EXPECT_FALSE(round % 2 == 0 && lock.try_lock());
+        });
+        lock.unlock_shared();
+        ASSERT_FALSE(lock.try_lock());
+        run([&] { lock.unlock_shared(); });
+        ASSERT_TRUE(lock.try_lock());
+        EXPECT_FALSE(run([&] { return lock.try_lock_shared(); }));
+        lock.unlock();
+    }
+}
+
+TEST(SharedMutex, ALoneReaderSeesNoRareWriteHalfDone) {
+    shared_mutex lock;
+    std::array<std::atomic<int>, 2> halves{};
+    std::atomic<int> reads{0};
+    constexpr int writes = 200;
+    std::thread writer([&] {
+        for (int i = 1; i <= writes; ++i) {
+            for (const int before = reads; reads - before < 20'000;) std::this_thread::yield();
+            const std::lock_guard writing(lock);
+            halves[0] = i;
+            std::this_thread::yield();
+            halves[1] = i;
+        }
+    });
+    const int torn = run([&] {
+        int count = 0;
+        for (int last = 0; last != writes; reads.store(reads + 1, std::memory_order_relaxed)) {
+            const std::shared_lock reading(lock);
+            last = halves[1];
+            count += halves[0] != last ? 1 : 0;
+        }
+        return count;
+    });
+    writer.join();
+    EXPECT_EQ(torn, 0);
+}
+
 TEST(Mutex, MisuseIsReportedByName) {
     expect_report<mutex>("unlock of a mutex that is not locked", [](auto& lock) { lock.unlock(); });
     expect_report<mutex>("assert_held on a mutex", [](auto& lock) { lock.assert_held(); });

@@ -1,5 +1,5 @@
 // Those who pass a biased lock and those who take it exclude each other, while the bias moves.
-#include "chan/biased_lock.hpp"
+#include "sched/biased_lock.hpp"
 
 #include "check.hpp"
 

@@ -1,9 +1,9 @@
-// A channel's lock: a biased one whose users are the real scheduler's processors.
+// Biased locks whose users are the real scheduler's processors.
 #pragma once
 
 #include "base/published.hpp"
 #include "base/system.hpp"
-#include "chan/biased_lock.hpp"
+#include "sched/biased_lock.hpp"
 
 #include <gort/procs.hpp>
 
@@ -31,11 +31,11 @@ private:
         bias_seat seat;
     };
 
-    // Not in the processors, which a channel can outlive.
+    // Not in the processors, which a lock can outlive.
     [[gnu::visibility("hidden")]] static std::array<padded_seat, max_procs + 1> seats_;
     [[gnu::visibility("hidden")]] static published<bool> fence_refused_;
 };
 
-using channel_lock = biased_lock<processors_as_users>;
+using processor_bias = bias<processors_as_users>;
 
 } // namespace gort::detail

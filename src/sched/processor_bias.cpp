@@ -1,4 +1,4 @@
-#include "chan/channel_lock.hpp"
+#include "sched/processor_bias.hpp"
 
 #include "sched/processor.hpp"
 #include "sched/worker.hpp"
