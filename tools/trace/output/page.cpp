@@ -3,7 +3,6 @@
 #include "output/outputs.hpp"
 #include "replay/tally.hpp"
 
-#include <algorithm>
 #include <ostream>
 
 namespace gort::trace_tool {
@@ -46,9 +45,6 @@ public:
     void on_row(const row& next, const cast& so_far) override {
         tally_.on_row(next, so_far);
         if (next.is_initial) ++initial_rows_;
-        for (const std::uint16_t processor : {next.processor, next.source}) {
-            if (processor != extra_processor) processors_ = std::max(processors_, processor);
-        }
         if (next.kind == row_kind::mark) {
             marks_.push(json::object()
                             .add("row", rows_.length())
@@ -69,7 +65,7 @@ public:
 
     void add_to(json& page, cast& whole, const excerpt& part) {
         const totals sums = tally_.finish(whole, part.span.length());
-        page.add("processors", std::max<std::uint64_t>(part.trace.processors, processors_))
+        page.add("processors", part.trace.processors)
             .add("initialRows", initial_rows_)
             .add("rows", rows_.encode(part.begin_step("compressing")))
             .add("goroutines", goroutine_table(whole))
@@ -142,7 +138,6 @@ private:
     tally tally_;
     nanos time_ = 0;
     std::size_t initial_rows_ = 0;
-    std::uint16_t processors_ = 0;
 };
 
 json loss_entry(const loss& next) {

@@ -91,7 +91,7 @@ public:
     [[nodiscard]] std::vector<event> events() const;
 
     std::uint64_t process_id = 0;
-    std::uint64_t processors = 0;
+    std::uint64_t processors = 0; // the most at any time, without the extra one
     std::string program;
     double real_time = 0; // of time 0, in ns since 1970
     nanos duration = 0;

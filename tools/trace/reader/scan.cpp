@@ -106,8 +106,10 @@ private:
                 index_.stretches.push_back({offset, size - in.left(), 0, tick, tick, state});
                 ++index_.stretch_counts[offset];
             }
-            if (decode_event(in, state, index_.sites).kind == event_kind::exists) {
-                ++trace_.census_count;
+            const event next = decode_event(in, state, index_.sites);
+            if (next.kind == event_kind::exists) ++trace_.census_count;
+            for (const std::uint64_t used : {next.processor, next.queue}) {
+                if (used != extra_processor) trace_.processors = std::max(trace_.processors, used);
             }
             ++trace_.event_count;
             ++index_.stretches.back().events;

@@ -63,9 +63,8 @@ void director::take(const event& next) {
         return;
     case event_kind::suspend:
         return unseat(next.thread, state_kind::suspended, next.reason);
-    case event_kind::detach:
-        return unseat(next.thread, state_kind::detached, reason_kind::other);
     case event_kind::attach:
+    case event_kind::detach: // a retake, a suspend or a yield says it better
         return;
     case event_kind::region_begin:
         return stage_.begin_region(next);
@@ -117,11 +116,11 @@ void director::doubt(std::uint64_t stream) {
 
 void director::sync(const event& next) {
     owners_[next.stream] = next.thread;
-    if (next.stream < first_worker_stream) return;
-    const std::uint64_t carried = stage_.thread(next.thread).goroutine;
-    if (carried == next.goroutine) return;
-    if (live_goroutine* gone = stage_.find_goroutine(carried)) forget(*gone);
-    run(next);
+    // One with no goroutine does not end a turn: that is how a timer speaks in the middle of one.
+    if (next.stream >= first_worker_stream &&
+        stage_.thread(next.thread).goroutine != next.goroutine) {
+        run(next);
+    }
 }
 
 void director::start(const event& next) {
@@ -203,8 +202,12 @@ void director::leave(const event& next) {
         left.state = state_kind::waiting;
         left.wait = next.wait;
         left.channel = stage_.channel_index(leaver.object);
+        if (early_wake && next.wait == wait_kind::none) { // it saw that it was woken already
+            left.wait = early_wake->wait;
+            if (is_on_channel(left.wait)) left.channel = early_wake->channel;
+        }
         change(leaver, left);
-        if (early_wake && early_wake->wait == next.wait) change(leaver, *early_wake);
+        if (early_wake && early_wake->wait == left.wait) change(leaver, *early_wake);
     } else {
         learn_from(next, stage_.facts_of(next.goroutine));
         stage_.end_regions(leaver.regions);
