@@ -4,6 +4,7 @@
 #   make test     build, then run the tests (PRESET=clang-lto or debug for another build)
 #   make test-aarch64   cross-compile the tests, and run them under qemu-user
 #   make demo     find the duplicate files under DIR
+#   make gallery  trace twelve small programs, and make an animated page of each (needs Node)
 #   make bench    compare with Go (ROWS="spawn ring" RUNS=5 SCALE=1 PROCS="1 2")
 #   make lint     check formatting, clang-tidy, the scripts, and that each header stands alone
 #   make format   reformat the sources
@@ -13,7 +14,7 @@ DIR = /usr/share
 export DIR
 export CTEST_PARALLEL_LEVEL ?= $(shell nproc)
 
-.PHONY: all test test-aarch64 demo bench lint format clean
+.PHONY: all test test-aarch64 demo gallery bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -38,6 +39,12 @@ demo:
 	@cmake --preset release -DGORT_BUILD_TESTS=OFF >&2
 	@cmake --build --preset release --target samefiles >&2
 	@build/release/examples/samefiles -- "$$DIR" || [ $$? -eq 1 ]
+
+gallery:
+	@scripts/install-packages library examples tools
+	cmake --preset release -B build/viewer -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_TOOLS=ON -DGORT_BUILD_VIEWER=ON
+	cmake --build build/viewer --target gallery gort-trace
+	@examples/gallery/make-pages build/viewer/examples/gallery/gallery build/viewer/tools/trace/gort-trace build/gallery
 
 bench:
 	@scripts/install-packages library

@@ -15,6 +15,7 @@ if(GORT_BUILD_TESTS)
     endforeach()
 endif()
 
+add_subdirectory(gallery)
 add_subdirectory(hang)
 add_subdirectory(patterns)
 add_subdirectory(race)
