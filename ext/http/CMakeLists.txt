@@ -1,5 +1,3 @@
-find_package(OpenSSL 3 REQUIRED COMPONENTS SSL)
-
 gort_add_component(http
     src/exchange.cpp
     src/parser.cpp
@@ -11,5 +9,7 @@ gort_add_component(http
     src/target.cpp
     src/tls.cpp
     src/wire.cpp)
-target_link_libraries(gort-http PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL)
+gort_link_library(http PRIVATE OpenSSL::SSL OpenSSL::Crypto
+    PACKAGE OpenSSL 3 PKG_CONFIG openssl DEBIAN libssl-dev)
+target_link_libraries(gort-http PRIVATE $<BUILD_INTERFACE:Boost::headers>)
 set_target_properties(gort-http PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

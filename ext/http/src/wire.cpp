@@ -68,6 +68,7 @@ result<void> wire::write(std::span<net::const_buffer> pieces) {
 
 void wire::watch(const cancel_scope& request) {
     if (watching_) return;
+    ahead_.reserve(most_read_ahead); // the watcher must not throw
     client_.set_read_deadline(clock::time_point::max());
     const context& watching = watching_.emplace(with_cancel({}));
     watcher_.go([this, &watching, &request] { read_ahead(watching, request); });
@@ -83,7 +84,8 @@ void wire::stop_watching() noexcept {
 void wire::read_ahead(const context& watching, const cancel_scope& request) {
     std::array<char, 1024> bytes;
     while (ahead_.size() < most_read_ahead) {
-        const result<std::size_t> size = client_.read(watching, bytes);
+        const std::size_t wanted = std::min(bytes.size(), most_read_ahead - ahead_.size());
+        const result<std::size_t> size = client_.read(watching, {bytes.data(), wanted});
         if (!size) {
             if (size.error() != errc::cancelled) request.cancel();
             return;
