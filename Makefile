@@ -46,12 +46,24 @@ gallery:
 	cmake --build build/viewer --target gallery gort-trace
 	@examples/gallery/make-pages build/viewer/examples/gallery/gallery build/viewer/tools/trace/gort-trace build/gallery
 
+# Each script's share of ROWS; empty is all.
+core_rows = $(if $(ROWS),$(or $(filter-out http%,$(ROWS)),none))
+http_rows = $(if $(ROWS),$(or $(filter http%,$(ROWS)),none))
+
 bench:
 	@scripts/install-packages library
 	@scripts/build-yardstick build
 	@cmake --preset release -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_EXAMPLES=OFF >&2
 	@cmake --build --preset release --target gort-bench >&2
-	@bench/compare build/yardstick build/release/bench/gort-bench
+ifneq ($(core_rows),none)
+	@ROWS="$(core_rows)" bench/compare build/yardstick build/release/bench/gort-bench
+endif
+ifneq ($(http_rows),none)
+	@scripts/install-packages http-bench
+	@cmake --preset release -DGORT_BUILD_TESTS=OFF -DGORT_COMPONENTS=http >&2
+	@cmake --build --preset release --target hello >&2
+	@ROWS="$(http_rows)" bench/compare-http build/yardstick-hello build/release/examples/hello/hello
+endif
 
 lint:
 	@scripts/install-packages library examples tests clang lint
