@@ -1,5 +1,6 @@
 #include "replay/openings.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace gort::trace_tool {
@@ -15,14 +16,14 @@ public:
             return;
         } else if (next.kind == event_kind::start) {
             seen_.insert(id);
+            found.erase(id); // a census is timed from before it looks
         } else if (next.kind == event_kind::wake) {
             settle(id, {state_kind::waiting, next.wait});
         } else if (next.kind == event_kind::run) {
             settle(id, {state_kind::runnable});
         } else if (next.kind == event_kind::end) {
             settle(id, {});
-            // A census can name one that has just ended, so only the younger are let go.
-            if (!found.contains(id)) seen_.erase(id);
+            if (!found.contains(id)) seen_.erase(id); // or memory would grow with the trace
         } else if (next.kind == event_kind::sync || next.kind == event_kind::park ||
                    next.kind == event_kind::yield || next.kind == event_kind::suspend) {
             settle(id, {});
@@ -51,7 +52,9 @@ private:
 openings find_openings(const trace_file& trace, const progress_report& progress) {
     opening_search search;
     // After a loss, a goroutine that is new to us need not be old.
-    const nanos until = trace.losses.empty() ? trace.duration : trace.losses.front().start - 1;
+    const auto gap =
+        std::ranges::find_if(trace.losses, [](const loss& next) { return next.end >= 0; });
+    const nanos until = gap == trace.losses.end() ? trace.duration : gap->start - 1;
     bool has_past = trace.census_count > 0;
     trace.for_each(
         [&](const event& next) {

@@ -44,7 +44,10 @@ public:
 private:
     // A census or an end after the window may yet say who its goroutines are.
     bool take_later(const event& next) {
-        if (!lacks_origins_) lacks_origins_ = stage_.lacks_origins();
+        if (!lacks_origins_) {
+            advance(span_.to);
+            lacks_origins_ = stage_.lacks_origins();
+        }
         if (describes_goroutine(next)) {
             if (goroutine_facts* facts = stage_.find_in_cast(next.subject)) {
                 learn_from(next, *facts);
