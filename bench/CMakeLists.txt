@@ -13,6 +13,11 @@ target_link_libraries(gort-network-bench PRIVATE gort-bench-net-workloads)
 add_executable(gort-bench-hogs hogs.cpp)
 target_link_libraries(gort-bench-hogs PRIVATE gort::gort)
 
+if(TARGET gort::curl)
+    add_executable(gort-curl-bench EXCLUDE_FROM_ALL curl.cpp)
+    target_link_libraries(gort-curl-bench PRIVATE gort::curl)
+endif()
+
 if(GORT_BUILD_TESTS)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS checksums.tsv)
     file(STRINGS checksums.tsv workloads REGEX "\t[0-9]+$")

@@ -5,6 +5,7 @@ gort_add_component(curl
     src/error.cpp
     src/exchange.cpp
     src/lookup_limiter.cpp
+    src/pool.cpp
     src/transfer.cpp)
 gort_link_library(curl PUBLIC CURL::libcurl
     PACKAGE CURL 7.88 PKG_CONFIG libcurl DEBIAN "libcurl4-openssl-dev | libcurl-dev")

@@ -29,10 +29,10 @@ outcome<std::string_view> stream::read(const context& ctx) {
 }
 
 client::client(client_options options)
-    : driver_(std::make_shared<detail::driver>(std::move(options))) {}
+    : pool_(std::make_shared<detail::pool>(std::move(options))) {}
 
 outcome<response> client::fetch(const context& ctx, request wanted) const {
-    detail::exchange call(driver_, std::move(wanted), false);
+    detail::exchange call(pool_, std::move(wanted), false);
     if (outcome<void> ended = call.start(ctx, goal::end); !ended)
         return std::unexpected(std::move(ended).error());
     return call.take_response();
@@ -50,7 +50,7 @@ outcome<response> client::post(const context& ctx, std::string url, std::string 
 }
 
 outcome<stream> client::open(const context& ctx, request wanted) const {
-    auto call = std::make_unique<detail::exchange>(driver_, std::move(wanted), true);
+    auto call = std::make_unique<detail::exchange>(pool_, std::move(wanted), true);
     if (outcome<void> answered = call->start(ctx, goal::head); !answered)
         return std::unexpected(std::move(answered).error());
     return stream(std::move(call));

@@ -8,30 +8,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <stdexcept>
 
 namespace gort::curl::detail {
 namespace {
 
-constexpr std::size_t spare_connections = 64;
-
-CURLM* make_multi() {
-    static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-    CURLM* const multi = started == CURLE_OK ? curl_multi_init() : nullptr;
-    if (multi != nullptr) return multi;
-    throw std::system_error(make_error_code(CURLE_FAILED_INIT), "gort: cannot start libcurl");
-}
-
-client_options checked(client_options options) {
-    if (options.timeout <= clock::duration::zero() ||
-        options.connect_timeout <= clock::duration::zero())
-        throw std::invalid_argument("gort: a client's timeouts must be positive");
-    if (!is_header_value(options.user_agent))
-        throw std::invalid_argument("gort: user_agent holds a control character");
-    if (options.ca_file.contains('\0'))
-        throw std::invalid_argument("gort: ca_file holds a null character");
-    return options;
-}
+constexpr std::size_t spare_connections = 128;
 
 } // namespace
 
@@ -43,13 +24,7 @@ driver::epoll_set::~epoll_set() {
     ::close(descriptor);
 }
 
-driver::driver(client_options chosen) : options(checked(std::move(chosen))), multi_(make_multi()) {
-    curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, &on_socket);
-    curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
-    curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, &on_timer);
-    curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
-    curl_multi_setopt(multi_.get(), CURLMOPT_MAX_HOST_CONNECTIONS,
-                      static_cast<long>(options.max_connections_per_host));
+driver::driver(const client_options& options) : options_(options) {
     running_.go({.name = "curl", .stack_size = std::size_t{1} << 20}, [this] { run(); });
 }
 
@@ -59,6 +34,18 @@ driver::~driver() {
     running_.wait();
 }
 
+bool driver::open_multi() {
+    multi_.reset(curl_multi_init());
+    if (!multi_) return false;
+    curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, &on_socket);
+    curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
+    curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, &on_timer);
+    curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
+    curl_multi_setopt(multi_.get(), CURLMOPT_MAX_HOST_CONNECTIONS,
+                      static_cast<long>(options_.max_connections_per_host));
+    return true;
+}
+
 void driver::run() {
     while (await_work()) {
         for (std::size_t count = 0; count < batch_size; ++count) {
@@ -66,9 +53,10 @@ void driver::run() {
             if (!order) break;
             obey(*order);
         }
+        if (!multi_) continue;
         // libcurl counts busy connections against this too.
         curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS,
-                          static_cast<long>((2 * active_.size()) + spare_connections));
+                          static_cast<long>(active_.size() + spare_connections));
         if (!just_begun_.empty() || due_ <= clock::now()) {
             act(CURL_SOCKET_TIMEOUT, 0);
             // libcurl does not call back if its next timeout is the one that it last announced.
@@ -93,8 +81,13 @@ bool driver::await_work() {
         if (order) obey(*order);
         return order.has_value();
     };
-    // An idle client waits on nothing outside, so it hides no deadlock.
-    if (active_.empty()) return take(commands.recv());
+    if (!multi_) return take(commands.recv());
+    if (active_.empty()) {
+        return select(on_recv(commands, take), on_timeout(options_.idle_timeout, [this] {
+                          multi_.reset(); // libcurl looks at idle connections only when it is used
+                          return true;
+                      }));
+    }
     const auto ready = [this](const result<void>& watched) {
         if (!watched) {
             for (const auto& [easy, each] : active_) each->fail(watched.error());
@@ -111,6 +104,7 @@ void driver::obey(const command& order) {
     CURL* const easy = order.easy;
     if (order.what == verb::begin) {
         subject.begin();
+        if (!multi_ && !open_multi()) return subject.end(CURLE_OUT_OF_MEMORY);
         active_.emplace(easy, order.subject);
         just_begun_.push_back(easy);
         if (curl_multi_add_handle(multi_.get(), easy) != CURLM_OK) end(easy, CURLE_FAILED_INIT);

@@ -1,4 +1,4 @@
-// The goroutine that makes all of one client's calls of libcurl's multi interface.
+// The goroutine that makes all the calls on one of libcurl's multi handles.
 //
 // libcurl's sockets are in an epoll set of the driver's own, and gort's poller watches that one
 // descriptor. So a wait costs the same however many sockets there are, and one wake-up serves all
@@ -28,13 +28,11 @@ public:
         CURL* easy; // after the end, the caller may close the subject's
     };
 
-    explicit driver(client_options chosen);
+    explicit driver(const client_options& options);
     driver(const driver&) = delete;
     driver& operator=(const driver&) = delete;
     ~driver();
 
-    const client_options options;
-    lookup_limiter lookups;
     const chan<command> commands{batch_size};
 
 private:
@@ -48,6 +46,7 @@ private:
         int descriptor;
     };
 
+    [[nodiscard]] bool open_multi();
     void run();
     [[nodiscard]] bool await_work();
     void obey(const command& order);
@@ -61,12 +60,13 @@ private:
                          void* socket_data) noexcept;
     static int on_timer(CURLM* multi, long milliseconds, void* self) noexcept;
 
+    const client_options& options_;
     epoll_set sockets_;
     clock::time_point due_ = clock::time_point::max();
     std::unordered_map<CURL*, std::shared_ptr<transfer>> active_;
     std::vector<CURL*> just_begun_;
     std::vector<std::pair<CURL*, CURLcode>> ending_;
-    std::unique_ptr<CURLM, freed_by<curl_multi_cleanup>> multi_; // its clean-up calls back
+    std::unique_ptr<CURLM, freed_by<curl_multi_cleanup>> multi_; // null after a long rest
     wait_group running_;
 };
 

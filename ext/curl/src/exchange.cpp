@@ -5,9 +5,9 @@
 
 namespace gort::curl::detail {
 
-exchange::exchange(std::shared_ptr<driver> owner, request wanted, bool streamed)
-    : driver_(std::move(owner)),
-      transfer_(std::make_shared<transfer>(std::move(wanted), streamed, driver_->lookups)) {}
+exchange::exchange(std::shared_ptr<pool> owner, request wanted, bool streamed)
+    : pool_(std::move(owner)),
+      transfer_(std::make_shared<transfer>(std::move(wanted), streamed, pool_->lookups)) {}
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the driver's channel is open while this holds it
 exchange::~exchange() {
@@ -17,7 +17,11 @@ exchange::~exchange() {
 }
 
 outcome<void> exchange::start(const context& ctx, goal until) {
-    if (outcome<void> prepared = transfer_->prepare(driver_->options); !prepared) return prepared;
+    if (outcome<void> prepared = transfer_->prepare(pool_->options); !prepared) return prepared;
+    result<pool::seat> seat = pool_->take_seat();
+    if (!seat) return std::unexpected(transfer_->handle().failure(seat.error()));
+    seat_.emplace(*std::move(seat));
+
     const cancel_scope limited = limit(ctx);
     if (const result<void> begun = begin(limited); !begun)
         return std::unexpected(transfer_->handle().failure(begun.error()));
@@ -34,7 +38,7 @@ outcome<std::string_view> exchange::read(const context& ctx) {
     piece_.swap(mail.received);
     const bool paused = std::exchange(mail.paused, false);
     hold.unlock();
-    if (paused) driver_->commands.send(order(driver::verb::resume));
+    if (paused) tell_driver(driver::verb::resume);
     return piece_;
 }
 
@@ -43,7 +47,7 @@ response exchange::take_response() noexcept {
 }
 
 cancel_scope exchange::limit(const context& ctx) const {
-    return with_timeout(ctx, transfer_->wanted.timeout.value_or(driver_->options.timeout));
+    return with_timeout(ctx, transfer_->wanted.timeout.value_or(pool_->options.timeout));
 }
 
 outcome<void> exchange::await(const context& ctx, goal until) {
@@ -65,7 +69,7 @@ outcome<void> exchange::await(const context& ctx, goal until) {
             note(supply(ctx));
             break;
         case step::resume:
-            driver_->commands.send(order(driver::verb::resume));
+            tell_driver(driver::verb::resume);
             break;
         case step::wait:
             note(transfer_->mail.bell.recv(ctx));
@@ -92,14 +96,14 @@ exchange::step exchange::next_step(goal until) {
 }
 
 result<void> exchange::begin(const context& ctx) {
-    const result<void> sent = driver_->commands.send(ctx, order(driver::verb::begin));
+    const result<void> sent = tell_driver(driver::verb::begin, ctx);
     begun_ = sent.has_value();
     if (!begun_) transfer_->permit.reset();
     return sent;
 }
 
 result<void> exchange::begin_with_permit(const context& ctx) {
-    auto granted = driver_->lookups.acquire(ctx, transfer_->handle().host());
+    auto granted = pool_->lookups.acquire(ctx, transfer_->handle().host());
     if (!granted) return std::unexpected(granted.error());
     transfer_->permit.emplace(*std::move(granted));
     return begin(ctx);
@@ -149,12 +153,13 @@ void exchange::abandon() {
         return mail.ended;
     };
     if (!begun_ || has_ended()) return;
-    driver_->commands.send(order(driver::verb::abandon));
+    tell_driver(driver::verb::abandon);
     while (!has_ended()) static_cast<void>(mail.bell.recv());
 }
 
-driver::command exchange::order(driver::verb what) const {
-    return {what, transfer_, transfer_->handle().get()};
+result<void> exchange::tell_driver(driver::verb what, const context& ctx) const {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): start() has taken it
+    return seat_->server.commands.send(ctx, {what, transfer_, transfer_->handle().get()});
 }
 
 } // namespace gort::curl::detail

@@ -2,7 +2,7 @@
 // source.
 #pragma once
 
-#include "driver.hpp"
+#include "pool.hpp"
 
 namespace gort::curl::detail {
 
@@ -11,7 +11,7 @@ public:
     /// A fetch awaits the end; a stream, the head and then data.
     enum class goal : std::uint8_t { head, data, end };
 
-    exchange(std::shared_ptr<driver> owner, request wanted, bool streamed);
+    exchange(std::shared_ptr<pool> owner, request wanted, bool streamed);
     exchange(const exchange&) = delete;
     exchange& operator=(const exchange&) = delete;
     /// Returns once libcurl will use nothing of the caller's.
@@ -35,9 +35,10 @@ private:
     result<void> supply(const context& ctx);
     outcome<void> conclude();
     void abandon();
-    [[nodiscard]] driver::command order(driver::verb what) const;
+    result<void> tell_driver(driver::verb what, const context& ctx = {}) const;
 
-    std::shared_ptr<driver> driver_;
+    std::shared_ptr<pool> pool_;
+    std::optional<pool::seat> seat_;
     std::shared_ptr<transfer> transfer_;
     std::string piece_; // what read() last returned
     std::string input_; // swapped with the mailbox's

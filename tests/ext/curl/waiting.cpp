@@ -173,11 +173,25 @@ TEST(CurlWaiting, ThousandsWaitAtOnceWithNoThreadEach) {
     gate.close();
 }
 
+TEST(CurlWaiting, AnIdleClientClosesItsConnectionsAndCanGoOn) {
+    const chan<unit> hung_up(2);
+    const site server([&](const visit& asked) {
+        asked.reply("here");
+        asked.await_hang_up();
+        hung_up.send({});
+    });
+    const curl::client web = local_client({.idle_timeout = 10ms});
+    for (int round = 0; round < 2; ++round) {
+        EXPECT_EQ(text_of(web.get({}, server.url())), "here");
+        hung_up.recv();
+    }
+}
+
 TEST(CurlWaiting, RequestsQueueForAHostsConnections) {
     const site server([](const visit& asked) { asked.reply("here"); });
     const curl::client web = local_client({.max_connections_per_host = 2});
     wait_group callers;
-    for (int i = 0; i < 100; ++i)
+    for (int i = 0; i < 300; ++i)
         callers.go([&] { EXPECT_EQ(text_of(web.get({}, server.url())), "here"); });
     callers.wait();
     EXPECT_LE(server.connections, 2);

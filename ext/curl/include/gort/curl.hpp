@@ -32,8 +32,8 @@
 namespace gort::curl {
 
 namespace detail {
-class driver;
 class exchange;
+class pool;
 } // namespace detail
 
 // NOLINTNEXTLINE(performance-enum-size): std::error_code stores an int
@@ -82,7 +82,7 @@ struct header {
 using body_source = std::function<result<std::size_t>(const context&, std::span<char>)>;
 
 /// Runs on the goroutine that makes the request. Callbacks that it installs run on the client's,
-/// and must not wait.
+/// several at once, and must not wait.
 using handle_hook = std::function<void(CURL*)>;
 
 // NOLINTBEGIN(readability-redundant-member-init): any member may be left out
@@ -91,6 +91,8 @@ struct client_options {
     clock::duration timeout = std::chrono::seconds(30);
     /// For the look-up, the connection and the TLS handshake together.
     clock::duration connect_timeout = std::chrono::seconds(10);
+    /// How long connections are kept once no request is running.
+    clock::duration idle_timeout = std::chrono::seconds(60);
     /// The most that fetch() keeps, after decompression.
     std::size_t max_body = std::size_t{64} << 20;
     /// With zero, a redirect is returned like any other reply.
@@ -165,10 +167,10 @@ private:
 };
 
 /// A cheap shared handle. The last one, or the last stream, closes the connections and ends the
-/// client's one goroutine.
+/// client's goroutines.
 class client {
 public:
-    /// Throws std::invalid_argument for a bad option, and std::system_error for want of resources.
+    /// Throws std::invalid_argument for a bad option.
     explicit client(client_options options = {});
 
     [[nodiscard]] outcome<response> fetch(const context& ctx, request wanted) const;
@@ -180,7 +182,7 @@ public:
     [[nodiscard]] outcome<stream> open(const context& ctx, request wanted) const;
 
 private:
-    std::shared_ptr<detail::driver> driver_;
+    std::shared_ptr<detail::pool> pool_;
 };
 
 /// Percent-encodes `text`, to be one segment of a path, or one name or value of a query.
