@@ -6,15 +6,17 @@
 #   make demo     find the duplicate files under DIR
 #   make gallery  trace twelve small programs, and make an animated page of each (needs Node)
 #   make bench    compare with Go (ROWS="spawn ring" RUNS=5 SCALE=1 PROCS="1 2")
+#   make deb      make a Debian package in build/deb (COMPONENTS="http;curl" for fewer than all)
 #   make lint     check formatting, clang-tidy, the scripts, and that each header stands alone
 #   make format   reformat the sources
 
 PRESET = release
+COMPONENTS = all
 DIR = /usr/share
 export DIR
 export CTEST_PARALLEL_LEVEL ?= $(shell nproc)
 
-.PHONY: all test test-aarch64 demo gallery bench lint format clean
+.PHONY: all test test-aarch64 demo gallery bench deb lint format clean
 .NOTPARALLEL:
 
 all:
@@ -64,6 +66,12 @@ ifneq ($(http_rows),none)
 	@cmake --build --preset release --target hello >&2
 	@ROWS="$(http_rows)" bench/compare-http build/yardstick-hello build/release/examples/hello/hello
 endif
+
+deb:
+	@scripts/install-packages library components tools deb
+	cmake -B build/deb -G Ninja -DCMAKE_INSTALL_PREFIX=/usr -DGORT_COMPONENTS="$(COMPONENTS)" \
+		-DGORT_BUILD_TOOLS=ON -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_EXAMPLES=OFF -DGORT_BUILD_BENCH=OFF
+	cmake --build build/deb --target package
 
 lint:
 	@scripts/install-packages library examples tests clang lint

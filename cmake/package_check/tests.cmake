@@ -9,7 +9,7 @@ function(gort_check_package way)
         ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${cmake_directory})
     set_property(TEST package.${way} PROPERTY ENVIRONMENT
         CXX=${CMAKE_CXX_COMPILER} "CXXFLAGS=${CMAKE_CXX_FLAGS}" "LDFLAGS=${CMAKE_EXE_LINKER_FLAGS}"
-        "COMPONENTS=${component_words}")
+        VERSION=${PROJECT_VERSION} "COMPONENTS=${component_words}")
 endfunction()
 
 if(BUILD_SHARED_LIBS OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
