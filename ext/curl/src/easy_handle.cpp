@@ -71,12 +71,11 @@ easy_handle::easy_handle() : easy_(curl_easy_init()) {
     if (!easy_) throw std::bad_alloc();
 }
 
-outcome<easy_handle> easy_handle::make(const client_options& options, const request& wanted,
-                                       bool streamed) {
+outcome<easy_handle> easy_handle::make(const client_options& options, const request& wanted) {
     if (const std::string fault = fault_in(wanted); !fault.empty()) return invalid(fault);
     easy_handle made;
     if (const outcome<void> set = made.set_url(wanted); !set) return std::unexpected(set.error());
-    made.set_connection(options, streamed || wanted.source);
+    made.set_connection(options);
     made.set_method(wanted, wanted.max_redirects.value_or(options.max_redirects));
     made.set_headers(wanted);
     if (options.configure) options.configure(made.get());
@@ -108,7 +107,7 @@ outcome<void> easy_handle::set_url(const request& wanted) {
     return {};
 }
 
-void easy_handle::set_connection(const client_options& options, bool streamed) const {
+void easy_handle::set_connection(const client_options& options) const {
     const auto patience = std::chrono::ceil<std::chrono::milliseconds>(
         std::min<clock::duration>(options.connect_timeout, std::chrono::days(24)));
     set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(patience.count()));
@@ -123,11 +122,13 @@ void easy_handle::set_connection(const client_options& options, bool streamed) c
     // Detached, that thread frees its own memory.
     set(CURLOPT_QUICK_EXIT, 1L);
 
-    // A paused HTTP/2 stream goes on buffering, up to a window of many megabytes.
-    if (streamed) set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
-    // The first handshake tells whether one connection can carry all. In the clear, only the first
-    // reply would.
-    if (secure_ && !streamed) set(CURLOPT_PIPEWAIT, 1L);
+    // The choice is the whole client's: libcurl 7.88 confuses the two versions' connections to a
+    // host.
+    if (options.http2 && secure_) {
+        set(CURLOPT_PIPEWAIT, 1L); // or a burst would connect before it knew that it can share
+    } else if (!options.http2) {
+        set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    }
 
     // Given a directory of authorities too, libcurl parses the whole file for every connection.
     // Some TLS libraries have no such option.

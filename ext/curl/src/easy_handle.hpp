@@ -23,7 +23,7 @@ class easy_handle {
 public:
     /// `wanted` must outlive the handle, and stay where it is.
     [[nodiscard]] static outcome<easy_handle> make(const client_options& options,
-                                                   const request& wanted, bool streamed);
+                                                   const request& wanted);
 
     [[nodiscard]] CURL* get() const noexcept { return easy_.get(); }
     [[nodiscard]] const std::string& host() const noexcept { return host_; }
@@ -48,7 +48,7 @@ private:
     easy_handle();
 
     outcome<void> set_url(const request& wanted);
-    void set_connection(const client_options& options, bool streamed) const;
+    void set_connection(const client_options& options) const;
     void set_method(const request& wanted, unsigned max_redirects) const;
     void set_headers(const request& wanted);
 

@@ -26,7 +26,7 @@ bool is_surely_final(long status) noexcept {
 } // namespace
 
 outcome<void> transfer::prepare(const client_options& options) {
-    outcome<easy_handle> made = easy_handle::make(options, wanted, streamed_);
+    outcome<easy_handle> made = easy_handle::make(options, wanted);
     if (!made) return std::unexpected(std::move(made).error());
     handle_.emplace(*std::move(made));
     max_body_ = wanted.max_body.value_or(options.max_body);

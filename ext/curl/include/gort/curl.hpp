@@ -99,6 +99,8 @@ struct client_options {
     unsigned max_redirects = 10;
     /// Further requests wait their turn. Zero is no limit.
     unsigned max_connections_per_host = 0;
+    /// Offers HTTP/2 to https servers. A stream can then run many megabytes ahead of its reader.
+    bool http2 = false;
     std::string user_agent = "gort";
     /// A PEM file of the only authorities to trust. By default, the system's.
     std::string ca_file = {};
