@@ -20,13 +20,13 @@ public:
     [[nodiscard]] wire& raw() noexcept { return wire_; }
     [[nodiscard]] bool is_tls() const noexcept { return tls_.has_value(); }
 
-    result<std::size_t> read(const context& ctx, clock::time_point deadline,
-                             net::mutable_buffer into) {
+    [[gnu::always_inline]] result<std::size_t> read(const context& ctx, clock::time_point deadline,
+                                                    net::mutable_buffer into) {
         return tls_ ? tls_->read(ctx, deadline, into) : wire_.read(ctx, deadline, into);
     }
 
     /// Uses up `pieces`.
-    result<void> write(std::span<net::const_buffer> pieces) {
+    [[gnu::always_inline]] result<void> write(std::span<net::const_buffer> pieces) {
         return tls_ ? tls_->write(pieces) : wire_.write(pieces);
     }
 

@@ -28,48 +28,37 @@ bool has_input(const net::socket& socket) noexcept {
     return (asked.revents & POLLIN) != 0;
 }
 
-result<std::size_t> wire::read(const context& ctx, clock::time_point deadline,
-                               net::mutable_buffer into) {
-    stop_watching();
-    if (!ahead_.empty()) {
-        const std::size_t size = ahead_.copy(reinterpret_cast<char*>(into.data()), into.size());
-        ahead_.erase(0, size);
-        received_ += size;
-        return size;
-    }
-    client_.set_read_deadline(deadline);
-    const result<std::size_t> size = client_.read(ctx, into);
-    received_ += size.value_or(0);
+std::size_t wire::take_read_ahead(net::mutable_buffer into) {
+    const std::size_t size = ahead_.copy(reinterpret_cast<char*>(into.data()), into.size());
+    ahead_.erase(0, size);
+    received_ += size;
     return size;
 }
 
 // The kernel wakes a writer only when a third of its buffer is free, which may be megabytes. So a
-// slow reader's progress shows only if we try again unasked, as each round does.
-result<void> wire::write(std::span<net::const_buffer> pieces) {
-    constexpr int rounds = 4;
-    const interval round = stall_timeout_.length() / rounds;
+// slow reader's progress shows only if we try again unasked, as each round does. That takes one
+// round more, and the first may have been of any length.
+result<void> wire::keep_writing(std::span<net::const_buffer> pieces, net::transfer_result sent) {
     std::size_t progress = 0;
-    for (int rounds_waited = 0;;) {
-        client_.set_write_deadline(round.after(clock::now()));
-        const net::transfer_result sent = client_.write_vectored(alive_, pieces);
-        if (sent) return {};
+    for (int rounds = 0; !sent; sent = write_for_a_round(pieces)) {
         drop_front(pieces, sent.error().transferred());
         progress += sent.error().transferred();
         if (progress >= least_progress) {
             progress = 0;
-            rounds_waited = 0;
+            rounds = 0;
         }
-        if (sent.error() != errc::deadline_exceeded || ++rounds_waited > rounds) {
+        if (sent.error() != errc::deadline_exceeded || ++rounds == rounds_of_patience + 2) {
             alive_.cancel();
             return std::unexpected(sent.error().code());
         }
+        write_alarm_.silence();
     }
+    return {};
 }
 
 void wire::watch(const cancel_scope& request) {
     if (watching_) return;
     ahead_.reserve(most_read_ahead); // the watcher must not throw
-    client_.set_read_deadline(clock::time_point::max());
     const context& watching = watching_.emplace(with_cancel({}));
     watcher_.go([this, &watching, &request] { read_ahead(watching, request); });
 }
@@ -86,11 +75,14 @@ void wire::read_ahead(const context& watching, const cancel_scope& request) {
     while (ahead_.size() < most_read_ahead) {
         const std::size_t wanted = std::min(bytes.size(), most_read_ahead - ahead_.size());
         const result<std::size_t> size = client_.read(watching, {bytes.data(), wanted});
-        if (!size) {
+        if (size) {
+            ahead_.append(bytes.data(), *size);
+        } else if (size.error() == errc::deadline_exceeded) {
+            read_alarm_.silence();
+        } else {
             if (size.error() != errc::cancelled) request.cancel();
             return;
         }
-        ahead_.append(bytes.data(), *size);
     }
 }
 
