@@ -23,7 +23,7 @@ struct file_index {
     block_file file;
     site_indexes sites;
     timebase clock;
-    std::vector<stretch> stretches; // by first tick, then in the order of the file
+    std::vector<stretch> stretches;                                // by first tick
     std::unordered_map<std::uint64_t, std::size_t> stretch_counts; // by the offset of the block
 };
 

@@ -61,8 +61,8 @@ public:
             last_tick = std::max({last_tick, first, last});
         }
         trace_.duration = clock.at(last_tick);
-        std::ranges::stable_sort(trace_.losses, {}, &loss::start);
-        std::ranges::stable_sort(index_.stretches, {}, &stretch::first_tick);
+        std::ranges::sort(trace_.losses, {}, &loss::start);
+        std::ranges::sort(index_.stretches, {}, &stretch::first_tick);
     }
 
 private:

@@ -35,7 +35,7 @@ totals tally::finish(const cast& whole, nanos end) {
         sum = {start_site, state, wait, site, sum.total + part.total, sum.count + part.count};
     }
     for (const auto& [key, sum] : merged) totals_.times.push_back(sum);
-    std::ranges::stable_sort(totals_.times, std::greater{}, &time_spent::total);
+    std::ranges::sort(totals_.times, std::greater{}, &time_spent::total);
     return std::move(totals_);
 }
 
