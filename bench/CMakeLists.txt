@@ -18,6 +18,10 @@ if(TARGET gort::curl)
     target_link_libraries(gort-curl-bench PRIVATE gort::curl)
 endif()
 
+if(redis IN_LIST GORT_COMPONENTS)
+    add_subdirectory(redis)
+endif()
+
 if(GORT_BUILD_TESTS)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS checksums.tsv)
     file(STRINGS checksums.tsv workloads REGEX "\t[0-9]+$")

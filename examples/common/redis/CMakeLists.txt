@@ -1,0 +1,5 @@
+add_library(example-redis STATIC child.cpp flags.cpp local_redis.cpp)
+target_include_directories(example-redis PUBLIC ../..)
+target_link_libraries(example-redis PUBLIC gort::redis)
+target_compile_options(example-redis PRIVATE -O1)
+set_target_properties(example-redis PROPERTIES UNITY_BUILD ON)
