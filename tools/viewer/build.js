@@ -48,6 +48,15 @@ const parts = {
   licences: licences(script.files),
 };
 mkdirSync(output, { recursive: true });
+buildSync({
+  absWorkingDir: here,
+  entryPoints: ["tests/main.ts"],
+  outfile: join(output, "browser-tests.cjs"),
+  bundle: true,
+  platform: "node",
+  packages: "external",
+  sourcemap: "inline",
+});
 writeFileSync(
   join(output, "index.html"),
   read("src/index.html").replace(/\{\{(\w+)\}\}/g, (_, name) => parts[name]),
