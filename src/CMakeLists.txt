@@ -42,3 +42,6 @@ set_target_properties(gort PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 # One such symbol would keep dlclose from unloading whatever holds the library.
 target_compile_options(gort PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+
+# A shared gort keeps its copies of Boost.Context and libbacktrace apart from the program's.
+target_link_options(gort PRIVATE LINKER:--exclude-libs,ALL)

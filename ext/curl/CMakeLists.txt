@@ -8,5 +8,6 @@ gort_add_component(curl
     src/pool.cpp
     src/transfer.cpp)
 gort_link_library(curl PUBLIC CURL::libcurl
-    PACKAGE CURL 7.88 PKG_CONFIG libcurl DEBIAN "libcurl4-openssl-dev | libcurl-dev")
+    PACKAGE CURL 7.88 PKG_CONFIG libcurl
+    DEBIAN "libcurl4-openssl-dev (>= 7.88) | libcurl4-gnutls-dev (>= 7.88)")
 set_target_properties(gort-curl PROPERTIES UNITY_BUILD ON)
