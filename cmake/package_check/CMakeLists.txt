@@ -6,6 +6,7 @@ if(ORIGIN)
     include(FetchContent)
     FetchContent_Declare(gort GIT_REPOSITORY ${ORIGIN} GIT_TAG main)
     FetchContent_MakeAvailable(gort)
+    target_precompile_headers(gort PRIVATE <gort/gort.hpp>) # only to make this check cheaper
 
     get_directory_property(parts DIRECTORY ${gort_SOURCE_DIR} SUBDIRECTORIES)
     list(FILTER parts EXCLUDE REGEX "/(src|ext)$")

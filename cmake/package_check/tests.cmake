@@ -17,4 +17,8 @@ if(BUILD_SHARED_LIBS OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 else()
     gort_check_package(built -DFULLY_STATIC=ON)
 endif()
-gort_check_package(git)
+
+# This compiles a gort of its own, unoptimised, so a build for LTO would learn nothing from it.
+if(NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    gort_check_package(git)
+endif()
