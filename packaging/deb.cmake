@@ -23,7 +23,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ${BUILD_SHARED_LIBS})
 # Either compiler brings GCC's libbacktrace.
 set(depends "g++ (>= 4:12) | clang-19")
 if(NOT BUILD_SHARED_LIBS)
-    string(REGEX MATCH "^[0-9]+\\.[0-9]+" boost_release ${Boost_VERSION})
+    string(REGEX MATCH "^[0-9]+\\.[0-9]+" boost_release "${Boost_VERSION}")
     list(APPEND depends libboost-context${boost_release}-dev)
 endif()
 foreach(name IN LISTS GORT_COMPONENTS)

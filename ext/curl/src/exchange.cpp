@@ -12,8 +12,7 @@ exchange::exchange(std::shared_ptr<pool> owner, request wanted, bool streamed)
 // NOLINTNEXTLINE(bugprone-exception-escape): the driver's channel is open while this holds it
 exchange::~exchange() {
     abandon();
-    // Closing calls back too, and the driver may be the last to let go of the transfer.
-    if (transfer_->wanted.configure) transfer_->close();
+    transfer_->drop_callers_functions();
 }
 
 outcome<void> exchange::start(const context& ctx, goal until) {
@@ -157,7 +156,7 @@ void exchange::abandon() {
     while (!has_ended()) static_cast<void>(mail.bell.recv());
 }
 
-result<void> exchange::tell_driver(driver::verb what, const context& ctx) const {
+result<void> exchange::tell_driver(driver::verb what, const context& ctx) {
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): start() has taken it
     return seat_->server.commands.send(ctx, {what, transfer_, transfer_->handle().get()});
 }

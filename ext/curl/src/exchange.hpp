@@ -35,7 +35,7 @@ private:
     result<void> supply(const context& ctx);
     outcome<void> conclude();
     void abandon();
-    result<void> tell_driver(driver::verb what, const context& ctx = {}) const;
+    result<void> tell_driver(driver::verb what, const context& ctx = {});
 
     std::shared_ptr<pool> pool_;
     std::optional<pool::seat> seat_;

@@ -35,6 +35,13 @@ outcome<void> transfer::prepare(const client_options& options) {
     return {};
 }
 
+void transfer::drop_callers_functions() noexcept {
+    if (wanted.configure) handle_.reset(); // closing calls back too
+    wanted.source = nullptr;
+    wanted.configure = nullptr;
+    wanted.inspect = nullptr;
+}
+
 /// No exception may pass through libcurl.
 template <auto Member, auto Failure, class... Arguments>
 auto transfer::guarded(void* self, Arguments... arguments) noexcept -> decltype(Failure) {

@@ -43,7 +43,9 @@ public:
 
     [[nodiscard]] outcome<void> prepare(const client_options& options);
     [[nodiscard]] easy_handle& handle() noexcept { return *handle_; } // NOLINT(*-optional-access)
-    void close() noexcept { handle_.reset(); }
+    /// After the end. The driver may be the last to hold the transfer, and must run no destructor
+    /// of the user's: that of a stream would wait for it.
+    void drop_callers_functions() noexcept;
 
     // For the driver.
     void begin() noexcept;
@@ -56,7 +58,7 @@ public:
     [[nodiscard]] bool linger();
     void end(CURLcode code);
 
-    const request wanted;
+    request wanted;
     mailbox mail;
     response_head head;
     std::optional<lookup_limiter::permit> permit;

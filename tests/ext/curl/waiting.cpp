@@ -131,7 +131,10 @@ TEST(CurlWaiting, CancelledLookUpsReturnAtOnceAndStillCount) {
     for (int i = 0; i < 100; ++i) {
         callers.go([&, i] {
             const std::string url = url_by_name("slow" + std::to_string(i), server);
-            EXPECT_EQ(code_of(web.get(wanted, url)), errc::cancelled);
+            const auto captured = std::make_shared<int>();
+            const auto got = web.fetch(wanted, {.url = url, .inspect = [captured](CURL*) {}});
+            EXPECT_EQ(code_of(got), errc::cancelled);
+            EXPECT_EQ(captured.use_count(), 1);
         });
     }
     EXPECT_TRUE(eventually([] { return lookups_running == 64; }));
