@@ -79,6 +79,7 @@ export function addHeader(session: Session): void {
   byId("legend-reasons").append(
     ...Object.values(families)
       .flat()
+      .filter((reason) => trace.reasons.has(reason))
       .map((reason) => element("li", "", badge(trace, reason), data.names.reasons[reason])),
   );
   followTheme(session);

@@ -3,7 +3,7 @@ import { button, element } from "../dom";
 import { moment } from "../format";
 import { familyOf } from "../paint/palette";
 import type { Session } from "../session";
-import { reasonOf, sentence } from "../trace/sentence";
+import { sentence } from "../trace/sentence";
 import type { Trace } from "../trace/trace";
 
 export function goroutineLink(session: Session, goroutine: number): HTMLElement {
@@ -47,7 +47,7 @@ export function account(session: Session, row: number): HTMLElement[] {
   });
   const site = trace.rows.site[row];
   return [
-    badge(trace, reasonOf(trace, row)),
+    badge(trace, trace.reasonOf(row)),
     element("span", "words", ...words),
     ...(site ? [siteLabel(trace, site)] : []),
   ];

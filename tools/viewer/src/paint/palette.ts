@@ -24,7 +24,11 @@ for (const [family, reasons] of Object.entries(families))
   for (const reason of reasons) familyOf[reason] = family;
 
 const surfaces = ["page", "card", "well", "line", "faint", "muted", "ink", "accent"] as const;
-export type Palette = Record<(typeof surfaces)[number], Colour> & { reasons: Colour[] };
+export type Palette = Record<(typeof surfaces)[number], Colour> & {
+  reasons: Colour[];
+  /** The same for thin lines, on which pale colours would get lost. */
+  strokes: Colour[];
+};
 
 const palettes = new Map<string | undefined, Palette>();
 
@@ -37,9 +41,13 @@ export function currentPalette(): Palette {
       const digits = style.getPropertyValue(`--${name}`).trim().slice(1);
       return parseInt(digits.length === 3 ? digits.replace(/./g, "$&$&") : digits, 16);
     };
+    const reasons = familyOf.map(read);
     palette = {
       ...Object.fromEntries(surfaces.map((name) => [name, read(name)])),
-      reasons: familyOf.map(read),
+      reasons,
+      strokes: reasons.map((colour) =>
+        mix(colour, read("ink"), luminance(colour) > 0.6 ? 0.3 : 0.1),
+      ),
     } as Palette;
     palettes.set(root.dataset.theme, palette);
   }
@@ -57,8 +65,12 @@ export function css(colour: Colour): string {
   return `#${colour.toString(16).padStart(6, "0")}`;
 }
 
+function luminance(colour: Colour): number {
+  const linear = (shift: number) => (((colour >> shift) & 255) / 255) ** 2.2;
+  return 0.2126 * linear(16) + 0.7152 * linear(8) + 0.0722 * linear(0);
+}
+
 /** Black or white, whichever contrasts more. */
 export function inkOn(colour: Colour): Colour {
-  const linear = (shift: number) => (((colour >> shift) & 255) / 255) ** 2.2;
-  return 0.2126 * linear(16) + 0.7152 * linear(8) + 0.0722 * linear(0) > 0.18 ? 0 : 0xffffff;
+  return luminance(colour) > 0.18 ? 0 : 0xffffff;
 }

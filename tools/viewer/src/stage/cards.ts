@@ -4,7 +4,7 @@ import { inset, type Rect } from "../paint/painter";
 import { mix } from "../paint/palette";
 import { latestIn, positionIn } from "../trace/groups";
 import { Kind, Reason, State } from "../trace/page-data";
-import { captionAbove, titleHeight } from "./layout";
+import { captionAbove, titleHeight, titleWidth } from "./layout";
 import type { CardOf } from "./plan";
 import type { Scene } from "./scene";
 import type { StageSet } from "./set";
@@ -81,16 +81,14 @@ function drawBuffer(
   }
 }
 
-function drawChannel(set: StageSet, scene: Scene, card: CardOf<"channel">): void {
+function drawChannel(set: StageSet, scene: Scene, card: CardOf<"channel">, row: number): void {
   const { layout, painter } = set;
-  const { channel, capacity, fill, isClosed, isUnmade } = channelOf(set, card, scene.row);
+  const { channel, capacity, fill, isClosed, isUnmade } = channelOf(set, card, row);
   const buffer = layout.buffers[card.index];
-  for (const [name, bay, look] of [
-    ["senders", card.senders, "caption"],
-    ["receivers", card.receivers, "caption"],
-  ] as const) {
-    painter.text(tally(name, scene.counts[bay.index]), captionAbove(layout.bays[bay.index]), {
-      look,
+  for (const name of ["senders", "receivers"] as const) {
+    const { index } = card[name];
+    painter.text(tally(name, scene.counts[index]), captionAbove(layout.bays[index]), {
+      look: "caption",
     });
   }
   drawBuffer(set, buffer, fill, capacity);
@@ -112,7 +110,8 @@ function drawChannel(set: StageSet, scene: Scene, card: CardOf<"channel">): void
   );
 }
 
-export function drawCards(set: StageSet, scene: Scene): void {
+/** The buffers are as they were after `bufferRow`. */
+export function drawCards(set: StageSet, scene: Scene, bufferRow: number): void {
   const { layout, painter, palette } = set;
   const { inState } = scene;
   const [upper, lower] = layout.headings;
@@ -131,15 +130,17 @@ export function drawCards(set: StageSet, scene: Scene): void {
   );
 
   for (const [card, rect] of layout.cards) {
-    const isUnused = card.type === "plain" && card.bay.peak === 0;
+    // A timer can wake a goroutine that waits elsewhere, in a select.
+    const fires = card === set.plan.timers && set.trace.reasons.has(Reason.timer);
+    const isUnused = card.type === "plain" && card.bay.peak === 0 && !fires;
     const edge = card.type === "processor" ? palette.faint : palette.line;
     painter.box(rect, 10, isUnused ? mix(palette.page, palette.card, 0.4) : palette.card, edge);
     let { note } = card;
     if (card.type === "processor") note = drawProcessor(set, scene, card);
-    else if (card.type === "channel") drawChannel(set, scene, card);
+    else if (card.type === "channel") drawChannel(set, scene, card, bufferRow);
     else if (scene.counts[card.bay.index]) note = count(scene.counts[card.bay.index]);
     const title = inset({ ...rect, y: rect.y + 1, height: titleHeight - 2 }, 11, 0);
-    const taken = card.title.length * 7.4 + 4;
+    const taken = titleWidth(card);
     if (card.type === "processor" && set.plan.isCompact) title.width -= 48;
     painter.text(card.title, title, { look: isUnused ? "title unused" : "title" });
     if (card.type === "processor" && title.width - taken < 84) note = note.replace("thread ", "");

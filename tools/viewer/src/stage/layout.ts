@@ -1,9 +1,9 @@
 // Gives each card and bay its rectangle: those with a thread or a turn to come above, those that
-// wait below.
-import { range, sum } from "d3-array";
+// wait below. Cards stand side by side on shelves.
+import { max, range, sum } from "d3-array";
 import { inset, type Rect } from "../paint/painter";
 import { timerProcessor } from "../trace/page-data";
-import type { Card, Plan } from "./plan";
+import type { Bay, Card, Plan } from "./plan";
 
 export const pillHeight = 24;
 export const pillGap = 5;
@@ -11,9 +11,10 @@ export const titleHeight = 28;
 const margin = 16;
 const gap = 10;
 const padding = 9;
-const headingHeight = 26;
+const headingHeight = 25;
 const captionHeight = 15;
 const widestSeat = 230;
+const mostRowsOfSeats = 4;
 
 export interface Layout {
   width: number;
@@ -29,139 +30,141 @@ export interface Layout {
   buffers: Rect[];
 }
 
-interface Shelf {
-  cards: Card[];
-  height: number;
-  /** Its share of any spare height. */
-  stretch: number;
-  hasHeading?: boolean;
+export function titleWidth(card: Card): number {
+  return card.title.length * 7.4 + 6;
 }
 
-function chunks<Item>(items: Item[], most: number): Item[][] {
-  const size = Math.ceil(items.length / Math.ceil(items.length / Math.max(1, most)));
-  return items.length ? range(0, items.length, size).map((at) => items.slice(at, at + size)) : [];
+export function captionAbove(rect: Rect): Rect {
+  return { ...rect, y: rect.y - captionHeight - 2, height: captionHeight };
 }
 
-function shelve(plan: Plan, width: number, pillWidth: number): Shelf[] {
-  const fit = (cardWidth: number) => Math.floor((width + gap) / (cardWidth + gap));
-  const onePill = titleHeight + pillHeight + padding;
-  const running = chunks<Card>(
-    [plan.globalQueue, ...plan.processors, plan.threads],
-    fit((plan.isCompact ? 116 : Math.max(pillWidth, 112)) + 2 * padding),
-  );
-  const all = [...plan.channels, ...plan.waits];
-  const fitOneShelf = sum(all, (card) => appetite(card, pillWidth)[0] + gap) <= width + gap;
-  const waiting = fitOneShelf
-    ? [all]
-    : [
-        ...chunks<Card>(plan.channels, fit(2 * pillWidth + 110)),
-        ...chunks<Card>(plan.waits, fit(pillWidth + 2 * padding)),
-      ];
-  return [
-    ...running.map((cards, index) => ({
-      cards,
-      height: plan.isCompact ? onePill + 4 : onePill + pillHeight + 28,
-      stretch: plan.isCompact ? 0 : 2,
-      hasHeading: index === 0,
-    })),
-    ...waiting.map((cards, index) => {
-      const hasChannel = cards[0].type === "channel";
-      const isUsed = cards.some((card) => card.type !== "plain" || card.bay.peak > 1);
-      return {
-        cards,
-        height: onePill + (hasChannel ? captionHeight + 4 : 0),
-        stretch: isUsed ? 2 : 1,
-        hasHeading: index === 0,
-      };
-    }),
-  ];
+export function columnsIn(bay: Rect, pillWidth: number): number {
+  return Math.max(1, Math.floor((bay.width + pillGap) / (pillWidth + pillGap)));
 }
 
 /** A card's least width, and its share of the rest. */
 function appetite(card: Card, pillWidth: number): [number, number] {
-  if (card.type === "channel")
+  if (card.type === "channel") {
     return [2 * pillWidth + 110, card.senders.peak + card.receivers.peak > 8 ? 9 : 3];
-  const least =
-    (card.type === "plain" && card.bay.peak === 0
-      ? card.title.length * 7.4 + 8
-      : Math.max(pillWidth, 96)) +
-    2 * padding;
+  }
+  const least = Math.max(pillWidth, 96) + 2 * padding;
   if (card.type === "processor") return [least, card.processors[0] === timerProcessor ? 0.5 : 4];
-  return [least, 0.3 + Math.min(card.bay.peak, 6) / 2];
+  const { peak } = card.bay;
+  return [peak ? least : titleWidth(card) + 2 * padding + 2, 0.3 + Math.min(peak, 6) / 2];
 }
 
-function furnish(layout: Layout, card: Card, rect: Rect, isCompact: boolean): void {
+function chunks(cards: Card[], most: number): Card[][] {
+  const size = Math.ceil(cards.length / Math.ceil(cards.length / Math.max(1, most)));
+  return cards.length ? range(0, cards.length, size).map((at) => cards.slice(at, at + size)) : [];
+}
+
+/** The shelves of the upper part, and those of the lower. */
+function shelve(plan: Plan, width: number, pillWidth: number): Card[][][] {
+  const fit = (cardWidth: number) => Math.floor((width + gap) / (cardWidth + gap));
+  const upper = [plan.globalQueue, ...plan.processors, plan.threads];
+  const lower = [...plan.channels, ...plan.waits];
+  return [
+    chunks(upper, fit((plan.isCompact ? 116 : Math.max(pillWidth, 112)) + 2 * padding)),
+    sum(lower, (card) => appetite(card, pillWidth)[0] + gap) <= width + gap
+      ? [lower]
+      : [
+          ...chunks(plan.channels, fit(2 * pillWidth + 110)),
+          ...chunks(plan.waits, fit(Math.max(pillWidth, 96) + 2 * padding)),
+        ],
+  ];
+}
+
+/** Places a card and its bays, and returns the bay or bays that grow with it. */
+function furnish(plan: Plan, layout: Layout, card: Card, rect: Rect): Bay[] {
   layout.cards.set(card, rect);
-  const body = {
+  const { bays } = layout;
+  const below = (top: number) => ({
     ...inset(rect, padding, 0),
-    y: rect.y + titleHeight,
-    height: rect.height - titleHeight - padding,
-  };
-  const below = (top: number) => ({ ...body, y: body.y + top, height: body.height - top });
-  if (card.type === "plain") layout.bays[card.bay.index] = body;
-  else if (card.type === "processor" && isCompact) {
-    layout.bays[card.running.index] = below(4);
-    layout.bays[card.queue.index] = {
-      x: body.x + body.width - 46,
+    y: rect.y + titleHeight + top,
+    height: rect.height - titleHeight - padding - top,
+  });
+  if (card.type === "plain") {
+    bays[card.bay.index] = below(0);
+    return [card.bay];
+  }
+  if (card.type === "channel") {
+    const row = below(captionHeight + 1);
+    const middle = Math.round(
+      Math.max(76, Math.min(row.width * 0.3, row.width - 2 * layout.pillWidth - 16, 190)),
+    );
+    const side = Math.floor((row.width - middle) / 2) - 8;
+    bays[card.senders.index] = { ...row, width: side };
+    bays[card.receivers.index] = { ...row, x: row.x + row.width - side, width: side };
+    layout.buffers[card.index] = { ...row, x: row.x + side + 8, width: middle, height: pillHeight };
+    return [card.senders, card.receivers];
+  }
+  const { width } = below(0);
+  if (plan.isCompact) {
+    bays[card.running.index] = { ...below(4), height: pillHeight };
+    bays[card.queue.index] = {
+      x: rect.x + padding + width - 46,
       y: rect.y + 4,
       width: 46,
       height: pillHeight,
     };
-  } else if (card.type === "processor") {
-    layout.bays[card.running.index] = inset(
-      { ...body, width: Math.min(body.width, widestSeat), height: pillHeight + 10 },
-      5,
-    );
-    layout.bays[card.queue.index] = below(pillHeight + 13 + captionHeight);
-  } else {
-    const row = below(captionHeight);
-    const middle = Math.round(
-      Math.max(76, Math.min(body.width * 0.3, body.width - 2 * layout.pillWidth - 16, 190)),
-    );
-    const side = Math.floor((body.width - middle) / 2) - 8;
-    layout.bays[card.senders.index] = { ...row, width: side };
-    layout.bays[card.receivers.index] = { ...row, x: row.x + row.width - side, width: side };
-    layout.buffers[card.index] = {
-      x: row.x + side + 8,
-      y: row.y,
-      width: middle,
-      height: pillHeight,
-    };
+    return [card.running];
   }
+  bays[card.running.index] = inset(
+    { ...below(0), width: Math.min(width, widestSeat), height: pillHeight + 10 },
+    5,
+  );
+  bays[card.queue.index] = below(pillHeight + 13 + captionHeight);
+  return [card.queue];
 }
 
-function heightOf(shelves: Shelf[]): number {
-  return sum(shelves, (shelf) => shelf.height + gap) + 2 * headingHeight + 2;
-}
-
-export function leastHeight(plan: Plan, width: number, pillWidth: number): number {
-  return heightOf(shelve(plan, width - 2 * margin, pillWidth));
-}
-
-/** A scene with few goroutines is magnified, as far as that costs it no seats. */
-function scaleFor(plan: Plan, width: number, height: number, pillWidth: number): number {
-  if (plan.isCrowded) return 1;
-  const fits = (scale: number) => {
-    const shelves = shelve(plan, width / scale - 2 * margin, pillWidth);
-    return (
-      width / scale >= 760 && heightOf(shelves) + (shelves.length > 2 ? 0 : 60) <= height / scale
-    );
+/** Places a shelf's cards from `y` down, and returns its height, which includes `extra`. */
+function placeShelf(
+  plan: Plan,
+  layout: Layout,
+  cards: Card[],
+  y: number,
+  isGrid: boolean,
+  extra: number,
+): number {
+  const appetites = cards.map((card) => (isGrid ? [0, 1] : appetite(card, layout.pillWidth)));
+  const room = layout.width - 2 * margin + gap - sum(appetites, ([least]) => least + gap);
+  const shares = sum(appetites, ([, share]) => share);
+  const place = (height: number) => {
+    let x = margin;
+    return cards.flatMap((card, index) => {
+      const [least, share] = appetites[index];
+      const left = Math.round(x);
+      x += least + (room * share) / shares + gap;
+      return furnish(plan, layout, card, { x: left, y, width: Math.round(x) - gap - left, height });
+    });
   };
-  return [1.75, 1.5, 1.25, 1.125].find(fits) ?? 1;
+  // A bay's width says how many rows of seats it needs, and so how tall the shelf must be.
+  const needs = place(0).map((bay) => {
+    const rect = layout.bays[bay.index];
+    const rows = plan.isCrowded
+      ? 1
+      : Math.ceil(Math.max(1, bay.peak) / columnsIn(rect, layout.pillWidth));
+    return (
+      rect.y - y + Math.min(rows, mostRowsOfSeats) * (pillHeight + pillGap) - pillGap + padding
+    );
+  });
+  const height = (max(needs) ?? 0) + (isGrid ? 0 : extra);
+  place(height);
+  return height;
 }
 
-/** The layout is taller than `height` if the cards do not fit. */
-export function layOut(plan: Plan, width: number, height: number, pillWidth: number): Layout {
-  const scale = scaleFor(plan, width, height, pillWidth);
+/** A layout as tall as its cards need, with `spare` more shared among its shelves. */
+export function layOutFreely(
+  plan: Plan,
+  width: number,
+  pillWidth: number,
+  scale = 1,
+  spare = 0,
+): Layout {
   width /= scale;
-  height /= scale;
-  const inner = width - 2 * margin;
-  const shelves = shelve(plan, inner, pillWidth);
-  const needed = heightOf(shelves);
-  const spare = Math.max(0, height - needed) / sum(shelves, (shelf) => shelf.stretch);
   const layout: Layout = {
     width,
-    height: Math.max(height, needed),
+    height: 4,
     scale,
     pillWidth,
     headings: [],
@@ -169,40 +172,30 @@ export function layOut(plan: Plan, width: number, height: number, pillWidth: num
     bays: [],
     buffers: [],
   };
-
-  let y = 4;
-  for (const shelf of shelves) {
-    if (shelf.hasHeading) {
-      layout.headings.push({ x: margin + 2, y, width: inner - 4, height: headingHeight - 2 });
-      y += headingHeight - 1;
-    }
-    const shelfHeight = Math.floor(shelf.height + spare * shelf.stretch);
-    const isGrid = plan.isCompact && shelf.stretch === 0;
-    const appetites = shelf.cards.map((card) => (isGrid ? [0, 1] : appetite(card, pillWidth)));
-    const room = inner + gap - sum(appetites, ([least]) => least + gap);
-    const shares = sum(appetites, ([, share]) => share);
-    let x = margin;
-    shelf.cards.forEach((card, index) => {
-      const [least, share] = appetites[index];
-      const right = x + least + (room * share) / shares;
-      furnish(
-        layout,
-        card,
-        {
-          x: Math.round(x),
-          y,
-          width: Math.round(right) - Math.round(x),
-          height: shelfHeight,
-        },
-        plan.isCompact,
-      );
-      x = right + gap;
+  const [upper, lower] = shelve(plan, width - 2 * margin, pillWidth);
+  const extra = Math.floor(spare / (lower.length + (plan.isCompact ? 0 : upper.length)));
+  for (const shelves of [upper, lower]) {
+    layout.headings.push({
+      x: margin + 2,
+      y: layout.height,
+      width: width - 2 * margin - 4,
+      height: headingHeight - 1,
     });
-    y += shelfHeight + gap;
+    layout.height += headingHeight;
+    for (const cards of shelves) {
+      layout.height +=
+        placeShelf(plan, layout, cards, layout.height, plan.isCompact && shelves === upper, extra) +
+        gap;
+    }
   }
   return layout;
 }
 
-export function captionAbove(rect: Rect): Rect {
-  return { ...rect, y: rect.y - captionHeight - 2, height: captionHeight };
+/** Magnifies a small scene as far as it fits. The result is taller than `height` if nothing does. */
+export function layOut(plan: Plan, width: number, height: number, pillWidth: number): Layout {
+  const spareAt = (scale: number) =>
+    height / scale - layOutFreely(plan, width, pillWidth, scale).height;
+  const scales = plan.isCrowded ? [] : [1.75, 1.5, 1.25, 1.125];
+  const scale = scales.find((each) => width / each >= 720 && spareAt(each) >= 0) ?? 1;
+  return layOutFreely(plan, width, pillWidth, scale, Math.max(0, spareAt(scale)));
 }

@@ -3,8 +3,8 @@ import { count } from "../format";
 import { centre, inset, type Point, type Rect } from "../paint/painter";
 import { inkOn, mix, type Colour } from "../paint/palette";
 import { Kind, Reason, State } from "../trace/page-data";
-import { activity, reasonOf } from "../trace/sentence";
-import { pillHeight } from "./layout";
+import { activity } from "../trace/sentence";
+import { pillHeight, titleWidth } from "./layout";
 import type { Bay } from "./plan";
 import { whereIs, type Pill, type Scene } from "./scene";
 import type { StageSet } from "./set";
@@ -58,7 +58,13 @@ function drawPill(set: StageSet, pill: Pill, rect: Rect, isSelected: boolean, op
       : mix(palette.card, colour, 0.22);
   const fade = (full: Colour) => mix(palette.card, full, opacity);
   const shape = (box: Rect) =>
-    painter.box(box, 12, fade(fill), fade(isSolid ? mix(colour, palette.ink, 0.15) : colour), 1.5);
+    painter.box(
+      box,
+      12,
+      fade(fill),
+      fade(reason === undefined ? colour : palette.strokes[reason]),
+      1.5,
+    );
 
   if (isSelected) painter.box(inset(rect, -3.5), 16, palette.card, palette.accent, 2);
   if (pill.count > 1) {
@@ -110,7 +116,7 @@ function causeOf(set: StageSet, scene: Scene, row: number): Rect | undefined {
         ? plan.poller
         : plan.threads;
   const rect = layout.cards.get(card);
-  return rect && { x: rect.x + 8, y: rect.y + 6, width: card.title.length * 7.4 + 6, height: 16 };
+  return rect && { x: rect.x + 8, y: rect.y + 6, width: titleWidth(card), height: 16 };
 }
 
 /** A value goes between a goroutine and a buffer. */
@@ -124,8 +130,8 @@ function drawOperation(set: StageSet, scene: Scene, share: number): void {
   const { y, height, ...across } = layout.buffers[card.index];
   const buffer = { ...across, y: y - 16, height: height + 16 };
   const [from, to] = kind === Kind.receive ? [buffer, actor] : [actor, buffer];
-  const reason = reasonOf(trace, row);
-  const colour = reason === undefined ? palette.muted : palette.reasons[reason];
+  const reason = trace.reasonOf(row);
+  const colour = reason === undefined ? palette.muted : palette.strokes[reason];
   painter.arrow(arc(from, to, share), 2, colour);
   if (kind === Kind.send || kind === Kind.receive) {
     const at = along(centre(from), centre(to), share < 1 ? share : 0.5);
@@ -142,9 +148,8 @@ function drawMove(set: StageSet, before: Scene, scene: Scene, share: number): [R
   const cause = trace.isWake(row) ? causeOf(set, scene, row) : undefined;
   const from = left ?? cause;
   const to = whereIs(trace, plan, layout, scene, row);
-  const reason = reasonOf(trace, row);
-  const colour =
-    reason === undefined ? palette.muted : mix(palette.reasons[reason], palette.ink, 0.12);
+  const reason = trace.reasonOf(row);
+  const colour = reason === undefined ? palette.muted : palette.strokes[reason];
   if (left && scene.vacated) painter.box(left, 12, palette.card, palette.line, 1.5);
   if (cause && left) for (const point of arc(cause, left)) painter.dot(point, 1.5, colour);
   if (from && to) painter.arrow(arc(from, to, share), 2, colour);
@@ -166,15 +171,12 @@ export function drawGoroutines(
   const hasStep = showsStep && row > trace.start;
   const mover =
     hasStep && isForward && trace.rows.kind[row] === Kind.state ? trace.rows.goroutine[row] : 0;
-  const [from, to] = mover ? drawMove(set, before, scene, share) : [];
-  if (hasStep && isForward && !mover) drawOperation(set, scene, share);
-
   const home = selected
     ? whereIs(trace, plan, layout, scene, trace.stateRowAt(selected, row))
     : undefined;
   for (const pill of scene.crowds) drawPill(set, pill, pill.rect, pill.rect === home);
   for (const [goroutine, pill] of scene.singles) {
-    if (goroutine === mover && from) continue;
+    if (goroutine === mover) continue;
     const old = before.singles.get(goroutine);
     drawPill(
       set,
@@ -185,12 +187,15 @@ export function drawGoroutines(
     );
   }
 
+  const [from, to] = mover ? drawMove(set, before, scene, share) : [];
+  if (hasStep && isForward && !mover) drawOperation(set, scene, share);
+
   const bay = plan.bayOf(row);
-  if (from && to && bay && (share < 1 || scene.singles.has(mover))) {
+  if (to && bay && (share < 1 || scene.singles.has(mover))) {
     drawPill(
       set,
       { rect: to, bay, row, count: 1 },
-      travel(from, to, share, false),
+      travel(from ?? to, to, share, false),
       mover === selected,
     );
   } else if (from && !to && share < 1) {
@@ -218,7 +223,7 @@ export function drawFlows(set: StageSet, first: number, last: number): void {
     flows.set(key, {
       from,
       to,
-      reason: reasonOf(trace, row),
+      reason: trace.reasonOf(row),
       moves: (flows.get(key)?.moves ?? 0) + 1,
     });
   }
@@ -227,7 +232,7 @@ export function drawFlows(set: StageSet, first: number, last: number): void {
     .slice(0, mostFlows);
   const mouth = (bay: Bay) => ({ ...layout.bays[bay.index], height: pillHeight });
   for (const { from, to, reason, moves } of commonest) {
-    const colour = reason === undefined ? palette.faint : palette.reasons[reason];
+    const colour = reason === undefined ? palette.faint : palette.strokes[reason];
     painter.arrow(arc(mouth(from), mouth(to)), 1 + (3 * moves) / commonest[0].moves, colour);
   }
 }

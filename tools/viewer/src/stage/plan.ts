@@ -47,6 +47,8 @@ export class Plan {
   readonly poller = this.plain("Poller");
   /** With many processors, their cards give only the length of the queue. */
   readonly isCompact: boolean;
+  /** Whether there is too much to give every goroutine a seat. */
+  readonly isCrowded: boolean;
   readonly processors: CardOf<"processor">[];
   readonly channels: CardOf<"channel">[];
   readonly waits: CardOf<"plain">[];
@@ -93,13 +95,10 @@ export class Plan {
       }
     });
     this.findPeaks();
+    this.isCrowded = this.isCompact || this.bays.some((bay) => bay.peak > 8);
     this.waits = [select, this.timers, this.poller, locks, others].filter(
       (card) => card.bay.peak > 0 || card === this.timers || card === this.poller,
     );
-  }
-
-  get isCrowded(): boolean {
-    return this.isCompact || this.bays.some((bay) => bay.peak > 8);
   }
 
   /** Where a state row puts its goroutine. */

@@ -4,7 +4,7 @@ import type { Rect } from "../paint/painter";
 import { Kind } from "../trace/page-data";
 import type { Trace } from "../trace/trace";
 import type { Census, Occupants } from "./census";
-import { pillGap, pillHeight, type Layout } from "./layout";
+import { columnsIn, pillGap, pillHeight, type Layout } from "./layout";
 import type { Bay, Plan } from "./plan";
 
 export interface Pill {
@@ -31,7 +31,7 @@ export interface Scene {
 const crowdWidth = 170;
 
 function seats(bay: Rect, width: number): Rect[] {
-  const columns = Math.max(1, Math.floor((bay.width + pillGap) / (width + pillGap)));
+  const columns = columnsIn(bay, width);
   const rows = Math.max(1, Math.floor((bay.height + pillGap) / (pillHeight + pillGap)));
   return Array.from({ length: rows * columns }, (_, index) => ({
     x: bay.x + (index % columns) * (width + pillGap),

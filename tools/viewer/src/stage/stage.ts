@@ -3,9 +3,10 @@ import { byId, changeDetector } from "../dom";
 import { Painter } from "../paint/painter";
 import { currentPalette } from "../paint/palette";
 import { clamp, type Session } from "../session";
+import { Kind } from "../trace/page-data";
 import { drawCards } from "./cards";
 import { Census } from "./census";
-import { layOut, leastHeight, type Layout } from "./layout";
+import { layOut, layOutFreely, type Layout } from "./layout";
 import { drawFlows, drawGoroutines } from "./motion";
 import { Plan } from "./plan";
 import { arrange, type Scene } from "./scene";
@@ -42,7 +43,7 @@ export function addStage(session: Session): void {
 
   // Stacks need little room, and the timeline of a busy program needs much.
   if (plan.isCrowded) {
-    const height = leastHeight(plan, frame.clientWidth, pillWidth) + 60;
+    const height = layOutFreely(plan, frame.clientWidth, pillWidth).height + 90;
     frame.parentElement?.style.setProperty("--stage-height", `min(62%, ${height}px)`);
   }
   new ResizeObserver(() => session.redraw()).observe(frame);
@@ -68,7 +69,9 @@ export function addStage(session: Session): void {
       glide < 1 ? cameFrom : isCheap && !showsFlows ? Math.max(row - 1, trace.start) : row,
     );
     const scene = sceneAt(row);
-    drawCards(set, scene);
+    // A value is in the buffer only once it has got there.
+    const isSending = glide < 1 && cameFrom < row && trace.rows.kind[row] === Kind.send;
+    drawCards(set, scene, isSending ? cameFrom : row);
     if (showsFlows) drawFlows(set, row - session.speed / 2, row);
     drawGoroutines(set, before, scene, glide * glide * (3 - 2 * glide), selected, !showsFlows);
     painter.finish(layout.width, layout.height, palette.page, layout.scale);

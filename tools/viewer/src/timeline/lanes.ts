@@ -58,7 +58,7 @@ export class Lanes {
   list(pinned: number[], listed: Uint32Array, first: number, last: number): Lane[] {
     const { trace } = this;
     const lanes: Lane[] = [];
-    const isRoomy = trace.processors.length + trace.data.goroutines.length <= 8;
+    const isRoomy = trace.processors.length + trace.data.goroutines.length + this.regions.size <= 6;
     const heights = {
       processor: isRoomy ? 30 : trace.processors.length > 8 ? 16 : 24,
       goroutine: isRoomy ? 30 : 22,

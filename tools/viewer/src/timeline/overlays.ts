@@ -42,7 +42,7 @@ export function drawLosses(sheet: Sheet): void {
   }
 }
 
-function drawMarks(sheet: Sheet): void {
+export function drawMarks(sheet: Sheet): void {
   const { painter, palette } = sheet;
   const { marks, texts } = sheet.trace.data;
   const xOf = (index: number) => sheet.xOfRow(marks[index].row);
@@ -65,6 +65,11 @@ export function drawRuler(sheet: Sheet): void {
   const { painter, palette, trace } = sheet;
   painter.box({ x: 0, y: 0, width: sheet.width, height: rulerHeight }, 0, palette.well);
   painter.box({ x: 0, y: rulerHeight - 1, width: sheet.width, height: 1 }, 0, palette.line);
+  painter.text(
+    sheet.axis.bySteps ? "Evenly by step" : "To scale",
+    { x: 16, y: 3, width: sheet.left - 24, height: 18 },
+    { look: "caption" },
+  );
   for (const { x, text } of rulerTicks(sheet)) {
     painter.box({ x, y: 8, width: 1, height: rulerHeight - 9 }, 0, palette.faint);
     if (x + text.length * 6.5 < sheet.width - 4)
@@ -86,7 +91,6 @@ export function drawRuler(sheet: Sheet): void {
         { look: "caption centre strong" },
       );
   }
-  drawMarks(sheet);
 }
 
 function wakesInView({ trace, axis, view }: Sheet): number[] {

@@ -43,19 +43,19 @@ function drawSpan(sheet: Sheet, strip: Strip, row: number, from: number, to: num
   const rect = sheet.bar(strip.rect, from, to - (to - from > narrowestBox ? 1 : 0), full);
   const text = rect.width >= narrowestLabel && sheet.canLabel(rect) ? strip.labelOf(row) : "";
   if (state === State.waiting) {
-    const room = text.length * 6 + 10;
+    const room = text.length * 6.6 + 10;
     const hasText = text !== "" && rect.width > room + 8;
-    if (hasText) painter.text(text, { ...rect, width: room }, { look: "span waiting" });
+    if (hasText) painter.text(text, { ...rect, width: room }, { look: "span muted" });
     painter.box(sheet.bar(strip.rect, rect.x + (hasText ? room : 0), to, 2), 0, palette.faint);
     return;
   }
   const fill = colourOf(sheet, state, row);
-  const reason = palette.reasons[trace.cause[row]];
+  const edge = palette.strokes[trace.cause[row]];
   const isQueued = state === State.runnable || state === State.suspended;
   const box = isQueued ? inset(rect, 0, 4) : rect;
   if (rect.width < narrowestBox)
-    painter.box(box, 0, state === State.running ? fill : mix(fill, reason, 0.2));
-  else painter.box(box, 3, fill, state === State.running ? mix(fill, palette.ink, 0.12) : reason);
+    painter.box(box, 0, state === State.running ? fill : mix(fill, edge, 0.2));
+  else painter.box(box, 3, fill, edge);
   if (!isQueued && isLegible(text, rect))
     painter.text(text, rect, {
       look: "span",
@@ -193,8 +193,16 @@ export function drawRegions(sheet: Sheet, lane: LaneOf<"regions">): void {
       if (rect.width < narrowestBox) painter.box(inset(rect, 0, 2), 0, palette.line);
       else painter.box(rect, 3, palette.well, mix(palette.line, palette.faint, 0.5));
       const name = trace.data.texts[text[region]];
-      if (isLegible(name, rect) && sheet.canLabel(rect))
-        painter.text(name, rect, { look: "span region" });
+      const next =
+        index + 1 < lane.regions.length
+          ? sheet.xOfTime(start[lane.regions[index + 1]])
+          : sheet.right;
+      const beside = { ...rect, x: to, width: Math.min(next, sheet.right) - to };
+      if (sheet.canLabel(rect)) {
+        if (isLegible(name, rect)) painter.text(name, rect, { look: "span region" });
+        else if (beside.width > name.length * 7 + 30)
+          painter.text(name, beside, { look: "span region muted" });
+      }
     }
     index = Math.max(index + 1, regionIndexAt(sheet, lane, from + 1.5));
   }

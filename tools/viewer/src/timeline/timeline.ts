@@ -4,7 +4,7 @@ import { currentPalette, mix } from "../paint/palette";
 import type { Session } from "../session";
 import { fewGoroutines, wakeChain } from "../trace/queries";
 import { bottomOf, Lanes, type Lane } from "./lanes";
-import { drawArrows, drawLosses, drawRuler, rulerTicks } from "./overlays";
+import { drawArrows, drawLosses, drawMarks, drawRuler, rulerTicks } from "./overlays";
 import { followPointer } from "./pointer";
 import { rulerHeight, Sheet } from "./sheet";
 import { drawCount, drawGoroutine, drawProcessor, drawRegions } from "./spans";
@@ -29,6 +29,8 @@ function draw(sheet: Sheet, lanes: Lane[], selected: number, chain: number[]): v
       0,
       mix(palette.card, palette.line, 0.5),
     );
+
+  drawMarks(sheet);
 
   for (const lane of visible) {
     const title = {

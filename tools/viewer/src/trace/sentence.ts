@@ -166,14 +166,3 @@ export function sentence(trace: Trace, row: number): Phrase[] {
   if (typeof phrases[0] === "string") phrases[0] = capitalised(phrases[0]);
   return phrases;
 }
-
-/** The reason whose colour and icon stand for a row, if any does. */
-export function reasonOf(trace: Trace, row: number): number | undefined {
-  const { kind, state, reason } = trace.rows;
-  if (kind[row] === Kind.send) return Reason.send;
-  if (kind[row] === Kind.receive) return Reason.receive;
-  if (kind[row] === Kind.close) return Reason.close;
-  const isActive =
-    state[row] !== State.waiting && state[row] !== State.ended && state[row] !== State.unknown;
-  return kind[row] === Kind.state && isActive ? reason[row] : undefined;
-}

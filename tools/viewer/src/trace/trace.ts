@@ -21,6 +21,8 @@ export class Trace {
   /** By processor: the rows at which a goroutine starts or stops running on it. */
   readonly processorRows: Groups;
   readonly processors: number[];
+  /** Those that occur. */
+  readonly reasons = new Set<number>();
   /** The cursor's row before the first step, and after the last. */
   readonly start: number;
   readonly end: number;
@@ -75,6 +77,7 @@ export class Trace {
     const { delta, kind, goroutine, state, reason, length } = this.rows;
     const { time, previous, cause, runnable, waiting, runningTime, firstRow, lastRow } = this;
     const inState = new Int32Array(State.ended + 1);
+    const occurs = new Uint8Array(Reason.other + 1);
     let now = 0;
     for (let row = 0; row < length; row++) {
       time[row] = now += delta[row];
@@ -91,9 +94,12 @@ export class Trace {
           if (state[before] === State.running) runningTime[who] += now - time[before];
         }
       }
+      const shown = this.reasonOf(row);
+      if (shown !== undefined) occurs[shown] = 1;
       runnable[row] = inState[State.runnable];
       waiting[row] = inState[State.waiting];
     }
+    occurs.forEach((does, each) => does && this.reasons.add(each));
     lastRow.forEach((row, who) => {
       if (row >= 0 && state[row] === State.running)
         runningTime[who] += this.data.duration - time[row];
@@ -118,6 +124,17 @@ export class Trace {
 
   runsOn(row: number, processor: number): boolean {
     return this.rows.state[row] === State.running && this.rows.processor[row] === processor;
+  }
+
+  /** The reason whose colour and icon stand for a row, if any does. */
+  reasonOf(row: number): number | undefined {
+    const { kind, state, reason } = this.rows;
+    if (kind[row] === Kind.send) return Reason.send;
+    if (kind[row] === Kind.receive) return Reason.receive;
+    if (kind[row] === Kind.close) return Reason.close;
+    const isActive =
+      state[row] !== State.waiting && state[row] !== State.ended && state[row] !== State.unknown;
+    return kind[row] === Kind.state && isActive ? reason[row] : undefined;
   }
 
   /** Whether a row starts a goroutine or ends its wait. */
