@@ -12,10 +12,12 @@
 #include <gort/hooks.hpp>
 #include <gort/local.hpp>
 #include <gort/lock_guard.hpp>
+#include <gort/metrics.hpp>
 #include <gort/mutex.hpp>
 #include <gort/once.hpp>
 #include <gort/pin_thread.hpp>
 #include <gort/procs.hpp>
+#include <gort/profile.hpp>
 #include <gort/run.hpp>
 #include <gort/select.hpp>
 #include <gort/selector.hpp>

@@ -12,8 +12,8 @@ inline constexpr int default_max_threads = 10'000;
 /// is the number of usable cores, or the cgroup's CPU quota rounded up (at least 2) if that is
 /// less, and follows changes within two seconds.
 ///
-/// If GORT_PROCS or GORT_MAX_THREADS is malformed, every call that starts the runtime throws
-/// std::invalid_argument.
+/// If GORT_PROCS, GORT_MAX_THREADS or GORT_SCHED_SUMMARY is malformed, every call that starts the
+/// runtime throws std::invalid_argument.
 int procs();
 
 /// Sets the number, while goroutines run too, and returns the earlier one. Throws

@@ -1,11 +1,13 @@
 #include "base/environment.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace gort::detail {
 
@@ -31,6 +33,25 @@ std::optional<std::uint64_t> number_from_environment(const char* variable, std::
                                     '"');
     }
     return number;
+}
+
+std::optional<nanos> interval_from_environment(const char* variable) {
+    const std::string_view text = text_from_environment(variable);
+    if (text.empty()) return std::nullopt;
+
+    constexpr std::array<std::pair<std::string_view, nanos>, 4> units{
+        {{"ms", millisecond}, {"s", second}, {"m", 60 * second}, {"h", 3600 * second}}};
+    double number = 0;
+    const std::string_view unit(std::from_chars(text.begin(), text.end(), number).ptr, text.end());
+    for (const auto& [name, length] : units) {
+        const double interval = number * static_cast<double>(length);
+        if (unit == name && interval >= millisecond && interval <= 86'400.0 * second) {
+            return static_cast<nanos>(interval);
+        }
+    }
+    throw std::invalid_argument(std::string("gort: ") + variable +
+                                " must be a time from 1ms to 24h, such as 250ms or 1s, not \"" +
+                                std::string(text) + '"');
 }
 
 } // namespace gort::detail

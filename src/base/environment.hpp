@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/nanos.hpp"
+
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -13,5 +15,8 @@ std::string_view text_from_environment(const char* variable) noexcept;
 /// Empty if the text is. Throws std::invalid_argument if it is malformed.
 std::optional<std::uint64_t> number_from_environment(const char* variable, std::uint64_t least,
                                                      std::uint64_t most);
+
+/// The same for a time with a unit, such as "250ms", from a millisecond to a day.
+std::optional<nanos> interval_from_environment(const char* variable);
 
 } // namespace gort::detail

@@ -23,4 +23,12 @@ private:
     std::atomic<T> value_;
 };
 
+/// Reads a field that its owner may be changing.
+template <class T>
+T glance(const T& field) noexcept {
+    T value;
+    __atomic_load(&field, &value, __ATOMIC_RELAXED);
+    return value;
+}
+
 } // namespace gort::detail

@@ -3,7 +3,9 @@
 #include "base/report.hpp"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <string>
@@ -11,6 +13,14 @@
 
 namespace gort::detail {
 namespace {
+
+constinit std::array<std::atomic<int>, 2> bystanders{}; // the summary's and the profiler's
+
+void replace_bystander(int earlier, int later) noexcept {
+    for (std::atomic<int>& place : bystanders) {
+        if (int expected = earlier; place.compare_exchange_strong(expected, later)) return;
+    }
+}
 
 std::array<char, 256> describe_limits() noexcept {
     std::array<char, 256> text;
@@ -36,6 +46,18 @@ int start_thread(pthread_t& thread, const char* name, const sigset_t* mask, void
     pthread_sigmask(SIG_SETMASK, &own, nullptr);
     if (error == 0) pthread_setname_np(thread, name);
     return error;
+}
+
+bystander_thread::bystander_thread() noexcept {
+    replace_bystander(0, gettid());
+}
+
+bystander_thread::~bystander_thread() {
+    replace_bystander(gettid(), 0);
+}
+
+bool bystander_thread::is_one(int thread) noexcept {
+    return std::ranges::any_of(bystanders, [thread](int one) { return one == thread; });
 }
 
 void throw_no_thread(int error) {

@@ -27,6 +27,16 @@ private:
     constinit static inline std::atomic<std::size_t> count_{0};
 };
 
+/// Marks one of gort's threads that only looks on. It never wakes anyone, so the deadlock check
+/// need not find it asleep, however often it runs.
+class bystander_thread : service_thread {
+public:
+    bystander_thread() noexcept;
+    ~bystander_thread();
+
+    static bool is_one(int thread) noexcept;
+};
+
 /// Names the limits that can keep a thread from being made.
 [[noreturn]] void throw_no_thread(int error);
 void report_no_thread(int error) noexcept;

@@ -3,6 +3,7 @@
 
 #include "base/report.hpp"
 #include "debug/dump_text.hpp"
+#include "debug/inspect.hpp"
 #include "sched/debug_seam.hpp"
 #include "sched/runtime.hpp"
 #include "sched/scheduler.hpp"
@@ -12,6 +13,7 @@
 #include <sys/syscall.h>
 
 #include <cstdlib>
+#include <exception>
 #include <mutex>
 #include <new>
 #include <ostream>
@@ -48,12 +50,15 @@ public:
         errno = saved_errno_;
     }
 
+    [[nodiscard]] scheduler* subject() const noexcept {
+        return self_ != nullptr ? &self_->owner : real_scheduler_if_made();
+    }
+
     /// False if there is no memory for it.
     [[nodiscard]] bool dump(const call_trace& own_trace, const text_output::sink& destination,
                             naming style, bool is_fatal) const noexcept {
         const auto body = [&] {
-            const snapshot seen(self_ != nullptr ? &self_->owner : real_scheduler_if_made(),
-                                own_trace, is_fatal);
+            const snapshot seen(subject(), own_trace, is_fatal);
             text_output out(destination);
             print_snapshot(out, seen, style);
         };
@@ -120,6 +125,24 @@ private:
 };
 
 } // namespace
+
+void inspect(const std::function<void(scheduler*, const call_trace&)>& body) {
+    std::exception_ptr failure;
+    {
+        const inspector sole;
+        call_trace own_trace;
+        trace_caller(own_trace);
+        const auto errand = [&] {
+            try {
+                body(sole.subject(), own_trace);
+            } catch (...) {
+                failure = std::current_exception();
+            }
+        };
+        if (!run_on_scratch_stack(std::cref(errand))) throw std::bad_alloc();
+    }
+    if (failure) std::rethrow_exception(failure);
+}
 
 void dump_before_abort(crash_origin origin) noexcept {
     const int self = gettid();

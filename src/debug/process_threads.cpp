@@ -2,6 +2,7 @@
 
 #include "base/system.hpp"
 #include "base/thread_probe.hpp"
+#include "base/threads.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -14,35 +15,6 @@
 
 namespace gort::detail {
 namespace {
-
-/// Stops when `visit` returns false. True if it saw every thread.
-template <class Visit>
-bool for_each_thread(Visit visit) noexcept {
-    const long directory =
-        system_call(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory < 0) return false;
-    alignas(dirent64) std::array<char, 2048> entries;
-    bool wanted = true;
-    long length = 0;
-    while (wanted &&
-           (length = system_call(SYS_getdents64, directory, entries.data(), entries.size())) > 0) {
-        for (long offset = 0; wanted && offset < length;) {
-            const auto* entry = reinterpret_cast<const dirent64*>(entries.data() + offset);
-            offset += entry->d_reclen;
-            const std::string_view name = entry->d_name;
-            int thread = 0;
-            std::from_chars(name.begin(), name.end(), thread);
-            if (thread != 0) wanted = visit(thread);
-        }
-    }
-    system_call(SYS_close, directory);
-    return wanted && length == 0;
-}
-
-/// How Linux numbers a thread's processor-time clock.
-clockid_t clock_of(int thread) noexcept {
-    return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
-}
 
 bool has_receive_timeout(std::uint64_t descriptor) noexcept {
     timeval limit{};
@@ -69,15 +41,37 @@ bool restarts(long number, std::span<const std::uint64_t> arguments) noexcept {
 
 } // namespace
 
+bool for_each_thread(const std::function<bool(int)>& visit) noexcept {
+    const long directory =
+        system_call(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0) return false;
+    alignas(dirent64) std::array<char, 2048> entries;
+    bool wanted = true;
+    long length = 0;
+    while (wanted &&
+           (length = system_call(SYS_getdents64, directory, entries.data(), entries.size())) > 0) {
+        for (long offset = 0; wanted && offset < length;) {
+            const auto* entry = reinterpret_cast<const dirent64*>(entries.data() + offset);
+            offset += entry->d_reclen;
+            const std::string_view name = entry->d_name;
+            int thread = 0;
+            std::from_chars(name.begin(), name.end(), thread);
+            if (thread != 0) wanted = visit(thread);
+        }
+    }
+    system_call(SYS_close, directory);
+    return wanted && length == 0;
+}
+
 std::optional<sleeping_threads> survey_sleeping_threads(std::size_t most) noexcept {
     std::size_t count = 0;
     if (!for_each_thread([&](int) { return ++count <= most; })) return {};
 
     sleeping_threads found;
-    const bool all_asleep = for_each_thread([&, caller = gettid()](int thread) {
+    const bool all_asleep = for_each_thread([&found](int thread) {
         ++found.count;
         found.id_sum += static_cast<std::uint64_t>(thread);
-        if (thread == caller) return true;
+        if (thread == gettid() || bystander_thread::is_one(thread)) return true;
         found.processor_time += read_clock(clock_of(thread));
         return thread_state_letter(thread) == 'S';
     });

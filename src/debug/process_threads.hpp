@@ -5,11 +5,20 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 namespace gort::detail {
 
-/// If two of these are equal, no thread but the caller ran between them.
+/// Stops when `visit` returns false. True if it saw every thread.
+bool for_each_thread(const std::function<bool(int)>& visit) noexcept;
+
+/// How Linux numbers a thread's processor-time clock.
+inline clockid_t clock_of(int thread) noexcept {
+    return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
+}
+
+/// If two of these are equal, no thread but the caller and bystanders ran between them.
 struct sleeping_threads {
     std::size_t count = 0; // with the caller
     std::uint64_t id_sum = 0;

@@ -108,7 +108,9 @@ void answer_stack_request(worker& self, const void* signal_context) noexcept {
     stack_request* request = self.stack_wanted.exchange(nullptr, acquire);
     if (request == nullptr) return;
     const sanitizers::unchecked_scope unchecked;
-    if (request->subject == self.current) trace_interrupted(request->trace);
+    if (request->subject == self.current) {
+        sample_interrupted(request->trace, signal_context, !self.is_inside());
+    }
     std::atomic_ref(request->answered).store(true, release_order);
 }
 

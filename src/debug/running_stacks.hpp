@@ -30,12 +30,4 @@ private:
     std::span<stack_request> requests_;
 };
 
-/// Reads a field that its owner may be changing.
-template <class T>
-T glance(const T& field) noexcept {
-    T value;
-    __atomic_load(&field, &value, __ATOMIC_RELAXED);
-    return value;
-}
-
 } // namespace gort::detail

@@ -86,6 +86,7 @@ void individual::describe_wait(goroutine_state reason, const wait_note& note, na
 void group::add(const individual& member) noexcept {
     shortest_wait = size == 0 ? member.waited : std::min(shortest_wait, member.waited);
     longest_wait = size == 0 ? member.waited : std::max(longest_wait, member.waited);
+    total_wait = saturating_add(total_wait, std::max(member.waited, nanos{0}));
     std::size_t place = std::min(size++, members.size());
     for (; place > 0 && member.id < members[place - 1].id; --place) {
         if (place < members.size()) members[place] = members[place - 1];
@@ -94,15 +95,19 @@ void group::add(const individual& member) noexcept {
 }
 
 void group::absorb(const group& other) noexcept {
+    const nanos joint_wait = saturating_add(total_wait, other.total_wait);
     const std::size_t listed = std::min(other.size, members.size());
     for (const individual& member : std::span(other.members).first(listed)) add(member);
     size += other.size - listed;
+    total_wait = joint_wait;
     shortest_wait = std::min(shortest_wait, other.shortest_wait);
     longest_wait = std::max(longest_wait, other.longest_wait);
 }
 
-snapshot::snapshot(scheduler* owner, const call_trace& own_trace, bool is_fatal) noexcept
-    : capacity_(choose_capacity()), pages_(capacity_ * bytes_per_group) {
+snapshot::snapshot(scheduler* owner, const call_trace& own_trace, bool is_fatal,
+                   nanos longest_counted) noexcept
+    : longest_counted_(longest_counted), capacity_(choose_capacity()),
+      pages_(capacity_ * bytes_per_group) {
     if (!pages_.as<group>().empty()) {
         order_ = pages_.as<group*>().first(capacity_);
         buckets_ = pages_.as<group*>().subspan(capacity_, capacity_);
@@ -171,6 +176,7 @@ void snapshot::add_goroutines(scheduler& owner, const call_trace& own_trace,
             seen.reason = state;
             seen.wait_site = one.wait_site;
             member.describe_wait(state, *one.waiting, now);
+            member.waited = std::min(member.waited, longest_counted_);
         }
         add_parked(one, parked, seen, member);
     };

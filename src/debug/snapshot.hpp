@@ -54,6 +54,7 @@ struct group {
     std::array<individual, 5> members; // those with the lowest ids, in order
     nanos shortest_wait;
     nanos longest_wait;
+    nanos total_wait; // saturates
     group* next_in_bucket;
 
     void add(const individual& member) noexcept;
@@ -64,8 +65,9 @@ class snapshot {
 public:
     /// Does not allocate. `owner` may be null. `own_trace` is the caller's, from before it left its
     /// stack. With `is_fatal`, everything is under inspection already, and system calls may be
-    /// interrupted.
-    snapshot(scheduler* owner, const call_trace& own_trace, bool is_fatal) noexcept;
+    /// interrupted. No goroutine's wait counts for more than `longest_counted`.
+    snapshot(scheduler* owner, const call_trace& own_trace, bool is_fatal,
+             nanos longest_counted = never) noexcept;
 
     /// The caller first, then threads, then goroutines by their lowest id.
     [[nodiscard]] std::span<group* const> groups() const noexcept { return order_.first(size_); }
@@ -93,6 +95,7 @@ private:
     /// Null if there is no room for another group.
     group* add(const situation& seen, const individual& member) noexcept;
 
+    nanos longest_counted_;
     std::size_t capacity_;
     scratch_pages pages_;
     std::span<group> groups_;

@@ -98,12 +98,15 @@ bool is_plumbing(const frame& one) noexcept {
             (one.function.contains("4gort") || !one.function.starts_with("_Z")));
 }
 
+/// Null if the name is to stay as it is.
+std::unique_ptr<char, decltype(&std::free)> demangle(const char* name, naming style) noexcept {
+    const bool wanted = style == naming::demangled && text_of(name).starts_with("_Z");
+    return {wanted ? abi::__cxa_demangle(name, nullptr, nullptr, nullptr) : nullptr, &std::free};
+}
+
 void print_function(text_output& out, const char* name, naming style) noexcept {
     constexpr int longest_name = 300;
-    std::unique_ptr<char, decltype(&std::free)> demangled(nullptr, &std::free);
-    if (style == naming::demangled && text_of(name).starts_with("_Z")) {
-        demangled.reset(abi::__cxa_demangle(name, nullptr, nullptr, nullptr));
-    }
+    const auto demangled = demangle(name, style);
     const std::string_view shown = demangled ? demangled.get() : name;
     out.print("    %.*s%s", longest_name, shown.data(), shown.size() > longest_name ? "..." : "");
 }
@@ -154,6 +157,15 @@ void print_trace(text_output& out, const call_trace& trace, naming style) noexce
         calls = calls.subspan(repeats);
     }
     if (trace.truncated) out.print("    ...\n");
+}
+
+void for_each_frame(std::uintptr_t address, const std::function<void(const source_frame&)>& visit) {
+    const frames_at found(debug_information(), address);
+    for (const frame& one : std::span(found.frames).first(found.size)) {
+        const char* const name = one.function.empty() ? "" : one.function.data();
+        const auto demangled = demangle(name, naming::demangled);
+        visit({demangled ? demangled.get() : name, one.file, one.line, is_plumbing(one)});
+    }
 }
 
 bool may_be_inside_malloc(std::uintptr_t address) noexcept {

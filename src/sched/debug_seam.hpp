@@ -1,4 +1,4 @@
-// What the scheduler asks of src/debug.
+// What the scheduler asks of src/debug, src/metrics and src/profile.
 #pragma once
 
 #include "base/nanos.hpp"
@@ -7,6 +7,8 @@
 
 namespace gort::detail {
 
+class runtime_call;
+class scheduler;
 struct worker;
 
 /// A deadlock always includes the main thread, so that one looks for it, while it waits in gort.
@@ -36,5 +38,16 @@ void carry_on_after_dump() noexcept;
 
 /// In the handler of the preemption signal, if the worker's `stack_wanted` is set.
 void answer_stack_request(worker& self, const void* signal_context) noexcept;
+
+/// In the handler of the same signal, when it comes from a sampling timer.
+void take_processor_sample(int periods, const void* signal_context) noexcept;
+/// With observers::wait_profile, as the current goroutine comes back from a wait. It may leave the
+/// call for a moment, and so lose its processor.
+void profile_ended_wait(runtime_call& call) noexcept;
+
+/// Acts on GORT_SCHED_SUMMARY, until stop_summary(). Throws std::invalid_argument if it is
+/// malformed, and std::system_error if there can be no thread.
+void start_summary(const scheduler& subject);
+void stop_summary() noexcept;
 
 } // namespace gort::detail

@@ -1,6 +1,7 @@
 // The life of a goroutine on a stack: binding one, running, ending, and the uncommon switches.
 #include "sched/dispatch.hpp"
 
+#include "sched/debug_seam.hpp"
 #include "sched/handover.hpp"
 #include "sched/spawn.hpp"
 
@@ -12,15 +13,19 @@ namespace gort::detail {
 namespace {
 
 bool guard_moves(const goroutine& one) noexcept {
-    return (one.needs & switch_needs::movable_guard) != 0;
+    return (one.needs_now() & switch_needs::movable_guard) != 0;
 }
 
 bool needs_loop(const goroutine& one) noexcept {
-    return (one.needs & switch_needs::worker_loop) != 0;
+    return (one.needs_now() & switch_needs::worker_loop) != 0;
 }
 
 bool is_sanitized(const goroutine& one) noexcept {
-    return (one.needs & switch_needs::sanitizer) != 0;
+    return (one.needs_now() & switch_needs::sanitizer) != 0;
+}
+
+bool is_timed(const goroutine& one) noexcept {
+    return (one.needs_now() & switch_needs::timed) != 0;
 }
 
 void bind_stack(processor& held, goroutine& fresh) noexcept {
@@ -102,6 +107,17 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
         trace::ends(*call.thread(), ended);
 }
 
+/// Otherwise it ends the goroutine's delay.
+[[gnu::noinline]] bool run_if_driven(goroutine& self) {
+    driver* const simulation = self.owner->driven_by();
+    if (simulation != nullptr) {
+        simulation->run(self);
+    } else {
+        end_delay(*this_worker(), self);
+    }
+    return simulation != nullptr;
+}
+
 /// Runs new goroutines one after another on this stack, for as long as such are next.
 [[gnu::noinline]] void run_goroutines(worker& thread) noexcept(false) {
     goroutine* self = thread.chosen;
@@ -113,10 +129,10 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
         *call.thread()->exceptions = {};
         note_running(*call.thread());
         call.leave();
-        if ((self->needs & switch_needs::driver) == 0) [[likely]] {
+        // One test serves for both. Only one that took over a stack can still be timed.
+        if ((self->needs & (switch_needs::driver | switch_needs::timed)) == 0 ||
+            !run_if_driven(*self)) [[likely]] {
             run_closure(*self);
-        } else {
-            self->owner->driven_by()->run(*self);
         }
         call.enter(mobility::ends);
 
@@ -174,6 +190,23 @@ goroutine* respect_pins(worker& thread, goroutine* next) noexcept {
 
 } // namespace
 
+void observe_parking(worker& thread) noexcept {
+    if (observers::has(observers::wait_profile) && thread.held != nullptr) {
+        thread.held->clock_seen = real_now();
+    }
+    trace::parks(thread);
+}
+
+void observe_return(runtime_call& call) noexcept {
+    trace::runs(*call.thread());
+    if (observers::has(observers::wait_profile)) profile_ended_wait(call);
+}
+
+void return_at_once(runtime_call& call) noexcept {
+    if (is_timed(*call.current())) end_delay(*call.thread(), *call.current());
+    note_running(*call.thread());
+}
+
 void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept {
     if (next != nullptr && !needs_loop(self) && !needs_loop(*next)) {
         const bool started = next->has_started();
@@ -199,6 +232,7 @@ void run_from_loop(runtime_call& call, goroutine& first) noexcept {
             bind_stack(*thread.held, *next);
             if (is_sanitized(*next)) next->fiber.set_stack(*next->own_stack, next->id);
         }
+        if (is_timed(*next)) end_delay(thread, *next);
         const bool sanitized = is_sanitized(*next);
         if (sanitized) thread.fiber.leave_for(next->fiber, false);
         jump_to(thread, thread.loop, *next, registers);

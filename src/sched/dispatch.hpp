@@ -49,14 +49,17 @@ template <class Push>
         return;
     }
     const bool share = held->share != sharing::kept && !will_run_soon(call, *held);
+    held->sampler.offer(runnable);
     push(*held);
     if (share) held->owner.idle.notify();
 }
 
 [[gnu::always_inline]] inline void make_runnable(runtime_call& call, goroutine& parked,
                                                  wake_cause cause) noexcept {
-    if (observers::any()) [[unlikely]]
+    if (observers::any()) [[unlikely]] {
+        parked.ended_wait = parked.state;
         trace::woken(call.thread(), parked, queue_for(call, parked), cause);
+    }
     enqueue(call, parked, [&](processor& held) { held.push_next(parked); });
 }
 
@@ -65,6 +68,12 @@ template <class Push>
     if (observers::any()) [[unlikely]]
         trace::runs(thread);
 }
+
+// For observers: the thread's current goroutine is about to park, or has come back from that.
+void observe_parking(worker& thread) noexcept;
+void observe_return(runtime_call& call) noexcept;
+/// The goroutine was woken before it had parked, and picked itself.
+[[gnu::cold]] void return_at_once(runtime_call& call) noexcept;
 
 /// The switches that the plain one does not cover. `next` may be null.
 void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept;
@@ -77,7 +86,7 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
     const exception_state saved_exceptions = *thread.exceptions;
 
     saved_registers target = nullptr;
-    if (next != nullptr && (self.needs | next->needs) == 0) target = next->take_registers();
+    if (next != nullptr && (self.needs_now() | next->needs) == 0) target = next->take_registers();
     if (target != nullptr) [[likely]] {
         resume<guard_method::regions>(self, target);
     } else {
@@ -89,24 +98,25 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
     *resumed_by.errno_slot = saved_errno;
     *resumed_by.exceptions = saved_exceptions;
     call.resumed_on(resumed_by);
-    note_running(resumed_by);
 }
 
 /// Suspends the running goroutine until make_runnable(), which may already have been called.
 [[gnu::always_inline]] inline void park(runtime_call& call, goroutine& self) noexcept {
     if (observers::any()) [[unlikely]]
-        trace::parks(*call.thread());
+        observe_parking(*call.thread());
     goroutine* next = nullptr;
     if (processor* held = call.held()) [[likely]] {
         next = pick(call, *held);
         if (next == &self) [[unlikely]]
-            return note_running(*call.thread());
+            return return_at_once(call);
         if (held->share != sharing::kept) self.hands_over = next != nullptr && !held->has_work();
-        self.waiting->since = held->last_housekeeping; // near enough, and no read of the clock
+        self.waiting->since = held->clock_seen; // near enough, and no read of the clock
     } else {
         self.waiting->since = real_now();
     }
     switch_away(call, self, next);
+    if (observers::any()) [[unlikely]]
+        observe_return(call);
 }
 
 /// Puts the running goroutine behind the others that wait. It returns with a processor.
@@ -120,6 +130,7 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
             if (!held->owner.has_global_work()) return;
             if (keep_house(call, *held)) next = held->pop();
         }
+        if (cause.reason != wake_reason::yield) begin_delay(self, real_now());
         held->push_woken(self);
     } else {
         self.owner->inject(self);
@@ -127,6 +138,7 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
     if (observers::any()) [[unlikely]]
         trace::yields(*call.thread(), cause);
     switch_away(call, self, next);
+    note_running(*call.thread());
 }
 
 /// On a worker's own stack: runs `first`, and whatever follows it, until the loop is needed again.

@@ -6,6 +6,7 @@
 #include <gort/detail/wait_list.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <mutex>
 #include <span>
@@ -22,9 +23,21 @@ public:
     void push(std::span<goroutine* const> arrivals) noexcept {
         for (std::size_t i = 1; i < arrivals.size(); ++i) arrivals[i - 1]->next = arrivals[i];
         const std::lock_guard hold(lock_);
-        (empty() ? oldest_ : newest_->next) = arrivals.front();
-        newest_ = arrivals.back();
-        size_ = size_ + arrivals.size();
+        append(arrivals);
+    }
+
+    /// For one that has only now become runnable.
+    void admit(goroutine& arrival) noexcept {
+        const std::array arrivals{&arrival};
+        const std::lock_guard hold(lock_);
+        sampler_.offer(arrival);
+        append(arrivals);
+    }
+
+    void follow_lull(nanos now) noexcept {
+        if (!sampler_.skips_any()) return;
+        const std::lock_guard hold(lock_);
+        sampler_.follow_lull(now);
     }
 
     /// Fills the start of `room`, oldest first, with a fair share for one of `processors`.
@@ -41,10 +54,17 @@ public:
     }
 
 private:
+    void append(std::span<goroutine* const> linked) noexcept {
+        (empty() ? oldest_ : newest_->next) = linked.front();
+        newest_ = linked.back();
+        size_ = size_ + linked.size();
+    }
+
     short_lock lock_;
     published<std::size_t> size_;
     pooled* oldest_ = nullptr;
     pooled* newest_ = nullptr;
+    delay_sampler sampler_;
 };
 
 } // namespace gort::detail

@@ -19,6 +19,15 @@ static_assert(sizeof(goroutine_slab) <= std::size_t{64} << 10);
 
 } // namespace
 
+const char* state_name(goroutine_state state) noexcept {
+    static constexpr std::array names{"free",      "runnable",     "chan_send", "chan_recv",
+                                      "nil_chan",  "select",       "sleep",     "wait_group",
+                                      "mutex",     "shared_mutex", "condition", "once",
+                                      "semaphore", "singleflight", "task",      "network"};
+    static_assert(names.size() == goroutine_state_count);
+    return names[static_cast<std::size_t>(state)];
+}
+
 const char* wait_text(goroutine_state reason) noexcept {
     switch (reason) {
     case goroutine_state::free:

@@ -4,6 +4,7 @@
 #include "base/published.hpp"
 #include "base/slab_pool.hpp"
 #include "base/system.hpp"
+#include "sched/delays.hpp"
 #include "sched/local_values.hpp"
 #include "stack/sanitizers.hpp"
 #include "stack/switch.hpp"
@@ -44,6 +45,11 @@ enum class goroutine_state : std::uint8_t {
     network,
 };
 
+inline constexpr std::size_t goroutine_state_count =
+    static_cast<std::size_t>(goroutine_state::network) + 1;
+
+/// For metrics and profiles: "chan_recv", "mutex", and so on.
+const char* state_name(goroutine_state state) noexcept;
 /// For reports: "a channel receive", "a mutex", and so on.
 const char* wait_text(goroutine_state reason) noexcept;
 
@@ -59,8 +65,11 @@ struct switch_needs {
     static constexpr std::uint8_t sanitizer = 2;
     static constexpr std::uint8_t driver = 4;
     static constexpr std::uint8_t pinned = 8;
+    /// It is queued, and its delay is being measured. Whoever queues it sets this, perhaps before
+    /// it has left its stack.
+    static constexpr std::uint8_t timed = 16;
     /// These are switched to and from by the worker's own loop only.
-    static constexpr std::uint8_t worker_loop = sanitizer | driver | pinned;
+    static constexpr std::uint8_t worker_loop = sanitizer | driver | pinned | timed;
 };
 
 /// What few goroutines have. Made and destroyed by users' calls, never inside the runtime.
@@ -79,7 +88,9 @@ struct alignas(cache_line) goroutine : pooled, resumable {
     /// After it last woke or started another it parked, and that one was next. It will probably do
     /// so again, and then waking another core would only cost time.
     bool hands_over = false;
-    std::uint32_t preemption_holds = 0;
+    /// Left by its waker for the profile of blocked time, if that runs.
+    goroutine_state ended_wait = goroutine_state::free;
+    std::uint16_t preemption_holds = 0;
     wait_note* waiting = nullptr; // valid while it waits
 
     std::uint64_t id = 0;
@@ -97,7 +108,11 @@ struct alignas(cache_line) goroutine : pooled, resumable {
     union {
         worker* pinned_to = nullptr; // with switch_needs::pinned
         waiter* simulated_wait;      // with switch_needs::driver, while it waits
+        delay_stamp stamp;           // with switch_needs::timed, unless it is pinned
     };
+
+    [[nodiscard]] std::uint8_t needs_now() const noexcept { return glance(needs); }
+    void set_needs(std::uint8_t later) noexcept { std::atomic_ref(needs).store(later, relaxed); }
 
     [[nodiscard]] bool has_started() const noexcept { return own_stack != nullptr; }
 

@@ -35,6 +35,7 @@ processor* await_turn(worker& self) noexcept {
 void suspend(worker& self, wake_reason reason) noexcept {
     if (observers::any()) trace::suspends(self, reason);
     scheduler& owner = self.owner;
+    const nanos since = real_now();
     self.sleep.steering.begin_wait(self.probe.id());
     owner.suspended.join(self);
     if (self.held != nullptr) {
@@ -44,6 +45,7 @@ void suspend(worker& self, wake_reason reason) noexcept {
     }
     processor* granted = await_turn(self);
     self.sleep.steering.end_wait();
+    self.delays.add(real_now() - since);
     if (granted == nullptr) {
         self.timer.fire_after(time_slice);
         note_running(self);
@@ -123,6 +125,7 @@ void settle_with_scheduler(runtime_call& call, std::uint32_t alerts, mobility ki
 
     if (running.preemption_holds != 0) return;
     self.alerts.fetch_and(~attention::preempted, relaxed);
+    if (preempted && kind != mobility::ends) self.preemptions = self.preemptions + 1;
     if (kind == mobility::stays && preempted) {
         suspend(self, wake_reason::preempt);
     } else if (kind == mobility::may_move && (preempted || self.held == nullptr)) {

@@ -33,7 +33,7 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
         return false;
     }
     const nanos elapsed = std::max(now - held.last_housekeeping, nanos{1});
-    held.last_housekeeping = now;
+    held.last_housekeeping = held.clock_seen = now;
     const nanos period = held.housekeeping_period;
     held.housekeeping_period = static_cast<std::uint32_t>(std::clamp(
         period * housekeeping_interval / elapsed, nanos{1}, std::min(2 * period, longest_period)));
@@ -45,6 +45,9 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
     if (!held.is_express()) take_global_work(held);
     if (now >= held.oldest_turn_at) {
         held.oldest_turn_at = now + oldest_turn_interval;
+        held.sampler.follow_lull(now);
+        owner.global_woken.follow_lull(now);
+        owner.global_fresh.follow_lull(now);
         if (held.fresh.glance().size() > 1) {
             if (goroutine* oldest = held.fresh.pop_oldest()) held.push_woken(*oldest);
         }

@@ -40,6 +40,9 @@ public:
     /// Workers inherit its affinity.
     [[nodiscard]] int thread_id() const noexcept { return thread_id_; }
 
+    [[nodiscard]] std::uint32_t threads() const noexcept {
+        return threads_.load(std::memory_order_relaxed);
+    }
     /// The head of the list of workers' records, which only grows.
     [[nodiscard]] worker* newest_worker() const noexcept { return workers_; }
 

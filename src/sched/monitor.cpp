@@ -61,6 +61,8 @@ void monitor::sleep_while_idle() noexcept {
     full_fence();
     if (owner_.all_idle() && owner_.suspended.empty() && !stopping_) bell_.wait();
     asleep_.store(false, relaxed);
+    const nanos now = real_now();
+    for (const processor* one : owner_.processors()) seen_[one->index].queue.skip_to(now);
 }
 
 void monitor::run() noexcept {
@@ -72,7 +74,10 @@ void monitor::run() noexcept {
     while (!stopping_) {
         ticks_ = ticks_ + 1;
         const nanos now = real_now();
-        for (processor* one : owner_.processors()) review_sharing(*one, now);
+        for (processor* one : owner_.processors()) {
+            seen_[one->index].queue.review(*one, now, queue_stalls_);
+            review_sharing(*one, now);
+        }
         poll_if_neglected(now);
         const nanos next_look = relieve_stalls(now);
         rescue_suspended(now);

@@ -9,6 +9,7 @@
 #include "base/event.hpp"
 #include "base/nanos.hpp"
 #include "sched/processor.hpp"
+#include "sched/queue_watch.hpp"
 #include "sched/search.hpp"
 #include "sched/stall_watch.hpp"
 
@@ -35,6 +36,7 @@ public:
     /// A thread is about to block while work waits: look soon, and often for a while.
     void hurry() noexcept;
     [[nodiscard]] std::uint64_t ticks() const noexcept { return ticks_; }
+    [[nodiscard]] const delay_counts& queue_stalls() const noexcept { return queue_stalls_; }
 
 private:
     /// What the monitor saw of a processor at its last look.
@@ -45,6 +47,7 @@ private:
         bool had_next = false;
         nanos next_trial = 0;
         stall_watch stalls;
+        queue_watch queue;
     };
 
     void run() noexcept;
@@ -68,6 +71,7 @@ private:
     nanos eager_tick_ = second;
     bool is_hurrying_ = false;
     nanos stranded_since_ = never;
+    delay_counts queue_stalls_;
     std::array<observation, max_procs + 1> seen_{};
 };
 

@@ -15,6 +15,7 @@ public:
     static constexpr std::uint32_t hooks = 2;
     /// GORT_TRACE is set, and has yet to be acted on.
     static constexpr std::uint32_t tracer_wanted = 4;
+    static constexpr std::uint32_t wait_profile = 8;
 
     /// A glance. Each observer orders its own state.
     [[gnu::always_inline]] static bool any() noexcept { return word_.load(relaxed) != 0; }

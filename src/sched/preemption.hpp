@@ -20,12 +20,15 @@ inline constexpr nanos time_slice = 10 * millisecond;
 /// How long one computes without a processor before it has to find one.
 inline constexpr nanos unaccounted_time = millisecond;
 
-/// The caller serialises these two.
+/// These two come in pairs, which may overlap: the runtime's, and a profiler's.
 void install_preemption_handler() noexcept;
 void remove_preemption_handler() noexcept;
 
 /// Sends the signal at once, only to have a worker answer a request for its stack.
 void interrupt_for_stack(int thread) noexcept;
+
+/// A timer that has the thread call take_processor_sample(). Returns it, or the negated error.
+long create_sampling_timer(clockid_t clock, int thread) noexcept;
 
 /// If the kernel refuses the timer, the monitor takes processors without the thread's help.
 class preemption_timer {

@@ -15,6 +15,7 @@
 #include "sched/run_queue.hpp"
 #include "sched/timer_queue.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -61,10 +62,16 @@ struct alignas(cache_line) processor {
     slab_cache<goroutine, 256> records;
     slab_cache<stack, 16> stacks; // of the default size
     published<nanos> last_housekeeping;
+    nanos clock_seen = 0; // its last reading, which serves as the start of a wait
+    delay_sampler sampler;
     nanos oldest_turn_at = 0;
     nanos turn_ends = 0; // of the rota, or of the queues
     bool serves_rota = false;
     processor* next_idle = nullptr;
+
+    // For metrics.
+    alignas(cache_line) std::atomic<std::uint64_t> robberies{0}; // that it has suffered
+    published<std::uint64_t> handovers;                          // the monitor's
 
     alignas(cache_line) timer_queue timers;
     alignas(cache_line) queue woken;
@@ -78,6 +85,13 @@ struct alignas(cache_line) processor {
 
     [[nodiscard]] bool has_work() const noexcept {
         return next.load(std::memory_order_relaxed) != nullptr || !woken.empty() || !fresh.empty();
+    }
+
+    /// A glance.
+    [[nodiscard]] std::size_t queue_length() const noexcept {
+        const std::int32_t queued = woken.glance().size() + fresh.glance().size();
+        return static_cast<std::size_t>(std::max(queued, 0)) +
+               (next.load(relaxed) != nullptr ? 1 : 0);
     }
 
     void push_woken(goroutine& runnable) noexcept {

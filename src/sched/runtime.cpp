@@ -4,6 +4,7 @@
 #include "base/report.hpp"
 #include "sched/census.hpp"
 #include "sched/crash_reports.hpp"
+#include "sched/debug_seam.hpp"
 #include "sched/scheduler.hpp"
 
 #include <gort/procs.hpp>
@@ -44,6 +45,7 @@ void note_fork_in_child() {
 // These two are under `starting`.
 
 void stop_threads() noexcept {
+    stop_summary();
     made.load()->stop();
     remove_preemption_handler();
     stop_reporting_crashes();
@@ -64,6 +66,7 @@ void start_threads() {
     report_crashes();
     install_preemption_handler();
     try {
+        start_summary(*made);
         made.load()->start();
     } catch (...) {
         stop_threads();

@@ -55,6 +55,7 @@ void scheduler::begin_run() noexcept {
     only.fresh_turn = false;
     only.next_id = only.id_limit = 0;
     next_id_ = 1;
+    most_ids_seen_ = 0;
 }
 
 void scheduler::push_global(goroutine& runnable) noexcept {
@@ -64,7 +65,7 @@ void scheduler::push_global(goroutine& runnable) noexcept {
 
 void scheduler::inject(goroutine& runnable) noexcept {
     refuse_if_forked();
-    push_global(runnable);
+    (runnable.has_started() ? global_woken : global_fresh).admit(runnable);
     idle.notify();
     revive();
 }
@@ -95,6 +96,19 @@ void scheduler::arm(runtime_call& call, timer_entry& entry, nanos due) noexcept 
     (local ? *held : first_processor()).timers.add(entry, due);
     if (!local || idle.watcher_oversleeps(due)) idle.watch(due);
     if (!local) revive();
+}
+
+std::uint64_t scheduler::ids_used() const noexcept {
+    // A processor that reserves more meanwhile can make this come out lower than last time.
+    auto used = static_cast<std::int64_t>(next_id_.load(relaxed) - 1);
+    for (const processor* one : processors()) {
+        const auto unused = static_cast<std::int64_t>(glance(one->id_limit) - glance(one->next_id));
+        used -= std::clamp<std::int64_t>(unused, 0, ids_per_batch);
+    }
+    std::int64_t most = most_ids_seen_.load(relaxed);
+    while (used > most && !most_ids_seen_.compare_exchange_weak(most, used, relaxed)) {
+    }
+    return static_cast<std::uint64_t>(std::max(used, most));
 }
 
 nanos scheduler::earliest_timer() const noexcept {

@@ -27,6 +27,9 @@
 
 namespace gort::detail {
 
+/// How many goroutine ids a processor reserves at a time.
+inline constexpr std::uint64_t ids_per_batch = 256;
+
 class scheduler {
 public:
     /// Runs on threads of its own, from start() on.
@@ -96,6 +99,9 @@ public:
         return next_id_.fetch_add(count, std::memory_order_relaxed);
     }
 
+    /// For anyone. It never goes down.
+    [[nodiscard]] std::uint64_t ids_used() const noexcept;
+
     [[nodiscard]] bool has_global_work() const noexcept {
         return !global_woken.empty() || !global_fresh.empty();
     }
@@ -142,6 +148,7 @@ private:
     std::atomic<nanos> default_read_at_{0};
 
     alignas(cache_line) std::atomic<std::uint64_t> next_id_{1};
+    mutable std::atomic<std::int64_t> most_ids_seen_{0};
 
     // Seldom written.
     alignas(cache_line) driver* driver_ = nullptr;

@@ -64,10 +64,13 @@ goroutine* steal(processor& held, processor& victim, booty allowed) noexcept {
     };
     if (held.woken.steal_from(victim.woken, see) ||
         (allowed.fresh && held.fresh.steal_from(victim.fresh, see))) {
+        victim.robberies.fetch_add(1, relaxed);
         return held.pop();
     }
     goroutine* next = allowed.next ? victim.take_next() : nullptr;
-    if (next != nullptr) see(next);
+    if (next == nullptr) return nullptr;
+    victim.robberies.fetch_add(1, relaxed);
+    see(next);
     return next;
 }
 

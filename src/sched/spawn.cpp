@@ -14,8 +14,6 @@
 namespace gort::detail {
 namespace {
 
-constexpr std::uint64_t ids_per_batch = 256;
-
 std::align_val_t heap_alignment(const closure_type& type) noexcept {
     return std::align_val_t{type.alignment};
 }

@@ -89,6 +89,7 @@ bool stall_watch::retake(processor& subject, wake_reason reason, bool awaits_loc
                            [&] { return subject.holder == holder_; })) {
         return false;
     }
+    if (reason == wake_reason::blocking_call) subject.handovers = subject.handovers + 1;
     if (awaits_lock) subject.owner.suspended.add_lock_waiter();
     if (observers::any()) trace::retaken(subject, *holder_, reason);
     subject.holder = nullptr;

@@ -93,7 +93,7 @@ public:
 
 private:
     static bool must_park(const goroutine& one) noexcept {
-        return (one.needs & switch_needs::driver) != 0;
+        return (one.needs_now() & switch_needs::driver) != 0;
     }
     void block_thread(runtime_call& call, nanos deadline) noexcept;
     bool await_alarm(nanos deadline) noexcept;

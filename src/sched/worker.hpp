@@ -73,6 +73,11 @@ struct alignas(cache_line) worker : tenure {
 
     std::atomic<stack_request*> stack_wanted{nullptr}; // by a dump
 
+    // For metrics, which sum those of all workers.
+    published<std::uint64_t> preemptions;
+    delay_counts delays;
+    delay_stamp pinned_stamp{}; // of `pinned`, whose record has no room for it
+
     // The janitor's.
     worker* next_worker = nullptr;
     pthread_t thread{};

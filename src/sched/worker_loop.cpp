@@ -15,7 +15,7 @@ bool wait_for_processor(worker& self) noexcept {
     if (taken == nullptr) return false;
     attach(self, *taken);
     self.searching = true;
-    taken->last_housekeeping = real_now();
+    taken->last_housekeeping = taken->clock_seen = real_now();
     if (taken->is_express()) self.owner.express.begin_trip(taken->last_housekeeping);
     if (taken->has_work() || self.owner.is_surplus(*taken)) taken->housekeeping_at = 0;
     return true;

@@ -1,7 +1,11 @@
 #include "stack/call_trace.hpp"
 
+#include <sys/auxv.h>
 #include <ucontext.h>
 #include <unwind.h>
+
+#include <atomic>
+#include <exception>
 
 // Calls _Unwind_Backtrace on the caller's stack, from a frame whose unwind information says that it
 // was called by the parked code: the registers are where Boost.Context saved them. tools/gdb has
@@ -93,6 +97,28 @@ bool knows_layout() noexcept {
     return made + saved_words == top && made[entry_word] == reinterpret_cast<std::uintptr_t>(entry);
 }
 
+/// Whether the unwinder takes a lock to find a frame's description. It does in a static program,
+/// which registers them, and wherever it cannot use _dl_find_object.
+bool unwinder_locks() noexcept {
+#if __GLIBC_PREREQ(2, 35)
+    return getauxval(AT_BASE) == 0;
+#else
+    return true;
+#endif
+}
+
+/// Whether the frame is one that is rewritten to become a handler's, as an exception lands.
+bool lands_exceptions(_Unwind_Context* frame) noexcept {
+    const std::uintptr_t start = _Unwind_GetRegionStart(frame);
+    return start == reinterpret_cast<std::uintptr_t>(&_Unwind_RaiseException) ||
+           start == reinterpret_cast<std::uintptr_t>(&_Unwind_Resume) ||
+           start == reinterpret_cast<std::uintptr_t>(&_Unwind_Resume_or_Rethrow) ||
+           start == reinterpret_cast<std::uintptr_t>(&_Unwind_ForcedUnwind);
+}
+
+// Read in signal handlers. No goroutine changes thread while it walks a stack.
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<int> walks_under_way{0};
+
 struct walk {
     call_trace& trace;
     std::size_t frames_to_skip = 0;
@@ -100,6 +126,19 @@ struct walk {
     return_slots* slots = nullptr;
     const std::uintptr_t* base = nullptr;
     std::size_t searched_words = 0;
+    /// So many of the innermost frames may be in the middle of landing an exception.
+    std::size_t unsteady_frames = 0;
+
+    /// From the caller, unless `parked` is given.
+    [[gnu::always_inline]] void run(saved_registers parked = nullptr) noexcept {
+        ++walks_under_way;
+        if (parked != nullptr) {
+            gort_unwind_parked(&visit, this, parked);
+        } else {
+            _Unwind_Backtrace(&visit, this);
+        }
+        --walks_under_way;
+    }
 
     /// The return address into a frame lies somewhere in the frame below it.
     void find_slot(std::uintptr_t address, std::uintptr_t frame_start) noexcept {
@@ -131,7 +170,8 @@ struct walk {
         }
         if (self.slots != nullptr) self.find_slot(address, _Unwind_GetCFA(frame));
         self.trace.addresses[self.trace.size++] = was_interrupted != 0 ? address : address - 1;
-        return _URC_NO_REASON;
+        self.trace.truncated = self.trace.size <= self.unsteady_frames && lands_exceptions(frame);
+        return self.trace.truncated ? _URC_END_OF_STACK : _URC_NO_REASON;
     }
 };
 
@@ -151,16 +191,37 @@ bool return_slots::match(saved_registers parked, const call_trace& trace) const 
     return true;
 }
 
+bool may_hold_unwinder_lock() noexcept {
+    return unwinder_locks() && (walks_under_way != 0 || std::uncaught_exceptions() != 0);
+}
+
 void trace_caller(call_trace& trace) noexcept {
     clear(trace);
     walk state{.trace = trace};
-    _Unwind_Backtrace(&walk::visit, &state);
+    state.run();
 }
 
 void trace_interrupted(call_trace& trace) noexcept {
     clear(trace);
     walk state{.trace = trace, .awaits_signal_frame = true};
-    _Unwind_Backtrace(&walk::visit, &state);
+    state.run();
+}
+
+void sample_interrupted(call_trace& trace, const void* context, bool may_wait) noexcept {
+    clear(trace);
+    if (may_hold_unwinder_lock() || (!may_wait && unwinder_locks())) {
+        const mcontext_t& machine = static_cast<const ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+        trace.addresses[trace.size++] = static_cast<std::uintptr_t>(machine.gregs[REG_RIP]);
+#else
+        trace.addresses[trace.size++] = machine.pc;
+#endif
+        trace.truncated = true;
+        return;
+    }
+    // The landing frame calls a helper, which calls memcpy.
+    walk state{.trace = trace, .awaits_signal_frame = true, .unsteady_frames = 3};
+    state.run();
 }
 
 void trace_parked(saved_registers parked, call_trace& trace, return_slots& slots) noexcept {
@@ -171,7 +232,7 @@ void trace_parked(saved_registers parked, call_trace& trace, return_slots& slots
                .frames_to_skip = 1,
                .slots = &slots,
                .base = static_cast<const std::uintptr_t*>(parked)};
-    gort_unwind_parked(&walk::visit, &state, parked);
+    state.run(parked);
 }
 
 std::uintptr_t interrupted_stack_pointer(const void* context) noexcept {

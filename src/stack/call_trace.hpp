@@ -33,9 +33,15 @@ struct return_slots {
     std::array<std::uint32_t, call_trace::capacity> words;
 };
 
+/// In a signal handler: whether what it interrupted may hold a lock that every trace needs.
+bool may_hold_unwinder_lock() noexcept;
+
 void trace_caller(call_trace& trace) noexcept;
 /// In a signal handler: traces what the signal interrupted.
 void trace_interrupted(call_trace& trace) noexcept;
+/// The same for a signal that may come at any instruction, the unwinder's own included. Where going
+/// further would not be safe, the trace is truncated. Unless `may_wait`, it takes no lock.
+void sample_interrupted(call_trace& trace, const void* context, bool may_wait) noexcept;
 /// The owner of `parked` must stay parked meanwhile.
 void trace_parked(saved_registers parked, call_trace& trace, return_slots& slots) noexcept;
 

@@ -1,6 +1,5 @@
 #include "trace/census.hpp"
 
-#include "debug/running_stacks.hpp"
 #include "sched/runtime.hpp"
 #include "sched/scheduler.hpp"
 #include "stack/inspection.hpp"

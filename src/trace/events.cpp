@@ -20,12 +20,6 @@ void emit_name(worker* thread, const goroutine& one) noexcept {
     emit(thread, event::name, one.id, shortened(one.extras->name, longest_trace_text));
 }
 
-std::uint64_t queue_length(const processor& held) noexcept {
-    const std::int32_t queued = held.woken.glance().size() + held.fresh.glance().size();
-    return static_cast<std::uint64_t>(std::max(queued, 0)) +
-           (held.next.load(relaxed) != nullptr ? 1 : 0);
-}
-
 /// Before an event that ends a goroutine's turn, which may have begun before the trace did.
 [[gnu::always_inline]] inline void see_running(worker& thread, std::uint64_t id) noexcept {
     stream& own = thread.trace;
@@ -92,7 +86,7 @@ void runs(worker& thread) noexcept {
     if (!is_on()) return;
     const scheduler& owner = thread.owner;
     emit(&thread, event::run, thread.current->id,
-         thread.held != nullptr ? queue_length(*thread.held) : 0,
+         thread.held != nullptr ? thread.held->queue_length() : 0,
          owner.global_woken.size() + owner.global_fresh.size());
     thread.trace.goroutine = thread.current->id;
 }

@@ -16,7 +16,6 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -85,8 +84,9 @@ std::vector<double> latency_buckets();
 std::vector<double> exponential_buckets(double first, double factor, std::size_t count);
 
 using label_names = std::vector<std::string>;
-/// One for each of the names, in their order. They may be any text; bytes that are not UTF-8 become
-/// U+FFFD. Whatever takes these throws std::invalid_argument if their number is wrong.
+/// One for each of the names, in their order. They may be any text; a byte that is null or not
+/// UTF-8 becomes U+FFFD. Whatever takes these throws std::invalid_argument if their number is
+/// wrong.
 using label_values = std::initializer_list<std::string_view>;
 
 /// Series of one name, told apart by their labels.
@@ -124,7 +124,7 @@ private:
     std::shared_ptr<detail::metric> metric_;
 };
 
-/// What a computed metric with labels calls for each of its series.
+/// What a computed metric with labels calls for each series. Values for the same labels add up.
 using report_series = std::function<void(label_values, double value)>;
 
 /// Whether a registry reports the gort_ and process_ metrics.

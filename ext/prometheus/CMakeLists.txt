@@ -1,0 +1,2 @@
+gort_add_component(prometheus exposition.cpp registry.cpp runtime.cpp series.cpp)
+set_target_properties(gort-prometheus PROPERTIES UNITY_BUILD ON)
