@@ -23,18 +23,26 @@ void print_help(const std::string& usage, const std::vector<flag>& flags) {
     }
 }
 
-bool assign(const flag& target, std::string_view text) {
+void assign(const flag& target, const std::string& text) {
     if (const auto* words = std::get_if<std::string*>(&target.value)) {
         **words = text;
-        return true;
+    } else {
+        *std::get<int*>(target.value) = flag_number(target.name, text, target.least, target.most);
     }
-    int& number = *std::get<int*>(target.value);
-    const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
-    return failure == std::errc() && end == text.end() && number >= target.least &&
-           number <= target.most;
 }
 
 } // namespace
+
+int flag_number(const std::string& name, std::string_view text, int least, int most) {
+    int number = 0;
+    const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
+    if (failure == std::errc() && end == text.end() && number >= least && number <= most) {
+        return number;
+    }
+    throw std::invalid_argument("--" + name + " takes a number from " + std::to_string(least) +
+                                " to " + std::to_string(most) + ", not '" + std::string(text) +
+                                "'");
+}
 
 int run_with_flags(int argc, char** argv, const std::string& usage, const std::vector<flag>& flags,
                    const std::function<int()>& body) {
@@ -50,11 +58,12 @@ int run_with_flags(int argc, char** argv, const std::string& usage, const std::v
     for (int found = 0; (found = getopt_long(argc, argv, "h", options.data(), &index)) != -1;) {
         if (found == 'h') print_help(usage, flags);
         if (found != 0) return found == 'h' ? 0 : 2;
-        const flag& given = flags[static_cast<std::size_t>(index)];
-        if (assign(given, optarg)) continue;
-        std::cerr << program << ": --" << given.name << " takes a number from " << given.least
-                  << " to " << given.most << ", not '" << optarg << "'\n";
-        return 2;
+        try {
+            assign(flags[static_cast<std::size_t>(index)], optarg);
+        } catch (const std::invalid_argument& error) {
+            std::cerr << program << ": " << error.what() << '\n';
+            return 2;
+        }
     }
     if (optind != argc) {
         std::cerr << program << ": unexpected argument '" << argv[optind] << "'; try --help\n";

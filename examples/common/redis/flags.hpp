@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct flag {
 /// is 2 for bad usage and 1 if `body` throws.
 int run_with_flags(int argc, char** argv, const std::string& usage, const std::vector<flag>& flags,
                    const std::function<int()>& body);
+
+/// Throws std::invalid_argument, naming the flag, unless `text` is a number in the range.
+int flag_number(const std::string& name, std::string_view text, int least, int most);
 
 /// With the password from REDIS_PASSWORD, since anyone can read a command line.
 gort::redis::options redis_options(const std::string& address);
