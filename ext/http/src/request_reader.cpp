@@ -45,7 +45,7 @@ template <class Receive>
 std::size_t request_reader::line_end(std::size_t from, std::size_t limit, Receive receive) {
     for (std::size_t searched = from;;) {
         const std::string_view text = input_.unread().substr(0, limit);
-        if (const std::size_t at = text.find('\n', searched); at != text.npos) {
+        if (const std::size_t at = text.find('\n', searched); at != std::string_view::npos) {
             if (at == from || text[at - 1] != '\r') throw error(400, "a line ends without CR");
             return at + 1;
         }

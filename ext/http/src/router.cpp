@@ -38,7 +38,7 @@ struct pattern_segment {
 
 pattern_segment parse_segment(std::string_view pattern, std::string_view text) {
     if (text == "." || text == "..") refuse_route(pattern, "has a . or .. segment");
-    if (text.find_first_of("{}") == text.npos) return {segment_kind::text, text};
+    if (text.find_first_of("{}") == std::string_view::npos) return {segment_kind::text, text};
     if (!text.starts_with('{') || !text.ends_with('}')) {
         refuse_route(pattern, "has a parameter that is not a whole segment");
     }

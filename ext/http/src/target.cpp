@@ -55,7 +55,7 @@ target_parts parse_target(std::string_view target, std::string& storage) {
     parts.raw_path = take_until(target, '?');
     if (parts.raw_path.empty()) parts.raw_path = "/";
     parts.query = target;
-    for (auto at = target.find('%'); at != target.npos; at = target.find('%', at + 1)) {
+    for (auto at = target.find('%'); at != std::string_view::npos; at = target.find('%', at + 1)) {
         unescape(target.substr(at));
     }
 
