@@ -34,6 +34,7 @@ void recorder::start_file(destination target) {
 
 trace_totals recorder::stop_file() {
     pause_unless(has_flight());
+    const std::uint64_t end = ticks::now(); // draining can take long, and nothing is seen meanwhile
     drain();
     for (const chunk* one : open_) {
         if (one->epoch >= file_epoch_) file_->add_loss(*one);
@@ -41,7 +42,7 @@ trace_totals recorder::stop_file() {
     file finished = std::move(*file_);
     file_.reset();
     if (!has_flight()) chunks.release_spares();
-    return finished.finish(ticks::now());
+    return finished.finish(end);
 }
 
 void recorder::start_flight(flight_options limits) {
