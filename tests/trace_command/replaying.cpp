@@ -100,9 +100,12 @@ TEST(Replay, WorksOutWhatOlderGoroutinesWereDoing) {
     trace.at(900, ev::exists, {3, 1, 3, wait_kind::sleep, 4, address{0}})
         .at(900, ev::name, {3, "z"});
     trace.at(900, ev::exists, {6, 4, 3, wait_kind::sleep, 4, address{0}});
+    trace.at(1500, ev::exists, {7, 1, 3, wait_kind::task, 4, address{0}});
     trace.on(2).at(905, ev::start, {6, 3, 1});
 
     const told_story story = story_of(trace);
+    EXPECT_EQ(story.life_of(7), lines{"0 waiting task"});
+    EXPECT_EQ(story.sums.times.at(0).total, 1000);
     EXPECT_EQ(story.life_of(6), lines{"905 runnable spawn q1 by 4"});
     EXPECT_EQ(story.life_of(1), (lines{"0 running p1", "200 ended"}));
     EXPECT_EQ(story.life_of(2), (lines{"0 waiting mutex", "100 runnable lock q1 by 1"}));
@@ -132,6 +135,8 @@ TEST(Replay, BlamesNoDelayOnWhatALossMayHaveChanged) {
     EXPECT_EQ(story.life_of(4), (lines{"150 runnable spawn q1 by 9", "200 unknown"}));
     EXPECT_EQ(story.life_of(9), lines{"0 running p2"});
     EXPECT_EQ(story.regions.at(0).second, 100);
+    EXPECT_EQ(story.sums.delays.at(0).duration, 90);
+    EXPECT_EQ(story.sums.delays.at(1).duration, 0);
     EXPECT_TRUE(mentions(command_on(trace.finish(1000), {"summary"}).out, {"77 events were lost"}));
 }
 

@@ -143,7 +143,7 @@ std::vector<std::string> warnings_about(const excerpt& part) {
     }
     std::uint64_t lost = 0;
     for (const loss& next : part.trace.losses) {
-        if (next.end >= part.span.from && next.start <= part.span.to) lost += next.count;
+        if (part.span.overlaps(next)) lost += next.count;
     }
     if (lost > 0) {
         warnings.push_back(count_text(lost) + " events were lost, because the writer fell behind; "

@@ -25,6 +25,7 @@ using wait_kind = trace_format::wait;
 using nanos = std::int64_t;
 
 inline constexpr std::uint16_t extra_processor = 1025;
+inline constexpr std::uint64_t census_stream = 1;
 
 /// The file cannot be read, is not a trace, is damaged, or is too new.
 class bad_trace : public std::runtime_error {
@@ -94,7 +95,7 @@ public:
     std::uint64_t processors = 0; // the most at any time, without the extra one
     std::string program;
     double real_time = 0; // of time 0, in ns since 1970
-    nanos duration = 0;
+    nanos duration = 0;   // only a census can be later
     std::uint64_t event_count = 0;
     std::uint64_t census_count = 0;
     bool truncated = false;

@@ -6,7 +6,7 @@ namespace gort::trace_tool {
 namespace {
 
 // Lower ones are shared, and their syncs only say who is speaking.
-constexpr std::uint64_t first_worker_stream = 2;
+constexpr std::uint64_t first_worker_stream = census_stream + 1;
 
 bool is_channel_reason(reason_kind reason) {
     return reason == reason_kind::send || reason == reason_kind::receive ||

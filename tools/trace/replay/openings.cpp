@@ -54,12 +54,11 @@ openings find_openings(const trace_file& trace, const progress_report& progress)
     // After a loss, a goroutine that is new to us need not be old.
     const auto gap =
         std::ranges::find_if(trace.losses, [](const loss& next) { return next.end >= 0; });
-    const nanos until = gap == trace.losses.end() ? trace.duration : gap->start - 1;
     bool has_past = trace.census_count > 0;
     trace.for_each(
         [&](const event& next) {
             has_past = has_past || next.time < 0;
-            if (!has_past || next.time > until) return false;
+            if (!has_past || (gap != trace.losses.end() && next.time >= gap->start)) return false;
             search.take(next);
             return true;
         },

@@ -14,13 +14,10 @@ bool describes_goroutine(const event& next) {
 class performance {
 public:
     performance(const trace_file& trace, window span, audience& listener, openings known)
-        : span_(span), stage_(span, listener), openings_(std::move(known)) {
+        : span_(span), stage_(span, trace.losses, listener), openings_(std::move(known)) {
         for (const loss& next : trace.losses) {
             doubts_.emplace_back(next.start, next.stream);
             doubts_.emplace_back(next.end, next.stream);
-            if (next.end < span.from || next.start > span.to) continue;
-            losses_.push_back({next.stream, next.count, std::max(next.start, span.from) - span.from,
-                               std::min(next.end, span.to) - span.from});
         }
         std::ranges::sort(doubts_, std::greater{});
     }
@@ -37,7 +34,6 @@ public:
         advance(span_.to);
         cast whole = stage_.close();
         whole.events = events_;
-        whole.losses = std::move(losses_);
         return whole;
     }
 
@@ -76,7 +72,6 @@ private:
     director director_{stage_};
     openings openings_;
     std::vector<std::pair<nanos, std::uint64_t>> doubts_; // times and streams, the earliest last
-    std::vector<loss> losses_;
     std::uint64_t events_ = 0;
     bool has_begun_ = false;
     std::optional<bool> lacks_origins_;

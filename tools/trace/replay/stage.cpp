@@ -48,6 +48,16 @@ place_kind place_of(const row& next) {
 
 } // namespace
 
+stage::stage(window span, const std::vector<loss>& losses, audience& listener)
+    : span_(span), listener_(listener) {
+    for (const loss& next : losses) {
+        if (!span.overlaps(next)) continue;
+        cast_.losses.push_back({next.stream, next.count,
+                                std::max(next.start, span.from) - span.from,
+                                std::min(next.end, span.to) - span.from});
+    }
+}
+
 void stage::open() {
     is_open_ = true;
     std::vector<live_goroutine*> present;

@@ -43,7 +43,7 @@ struct live_thread {
 
 class stage {
 public:
-    stage(window span, audience& listener) : span_(span), listener_(listener) {}
+    stage(window span, const std::vector<loss>& losses, audience& listener);
 
     /// Tells the state that the window starts with.
     void open();

@@ -75,6 +75,9 @@ struct window {
     nanos to = 0;
 
     [[nodiscard]] nanos length() const { return to - from; }
+    [[nodiscard]] bool overlaps(const loss& gap) const {
+        return gap.end >= from && gap.start <= to;
+    }
 };
 
 struct row {

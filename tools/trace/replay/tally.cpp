@@ -6,6 +6,7 @@ namespace gort::trace_tool {
 
 void tally::on_row(const row& next, const cast& so_far) {
     const std::uint64_t number = rows_++;
+    if (number == 0) find_gaps(so_far);
     grow(so_far);
     if (next.kind == row_kind::mark) return;
     if (next.kind != row_kind::state) return take_operation(next, so_far);
@@ -39,6 +40,26 @@ totals tally::finish(const cast& whole, nanos end) {
     return std::move(totals_);
 }
 
+void tally::find_gaps(const cast& so_far) {
+    gaps_.push_back({0, 0, 0});
+    for (const loss& next : so_far.losses) {
+        gap& last = gaps_.back();
+        if (next.start <= last.end) {
+            last.end = std::max(last.end, next.end);
+        } else {
+            gaps_.push_back({next.start, next.end, last.earlier + last.end - last.start});
+        }
+    }
+}
+
+nanos tally::certain_time(nanos from, nanos to) const {
+    const auto lost_before = [&](nanos time) {
+        const gap& last = *(std::ranges::upper_bound(gaps_, time, {}, &gap::start) - 1);
+        return last.earlier + std::min(time, last.end) - last.start;
+    };
+    return to - from - (lost_before(to) - lost_before(from));
+}
+
 void tally::grow(const cast& so_far) {
     spells_.resize(so_far.goroutines.size());
     channels_.resize(so_far.channels.size());
@@ -51,10 +72,12 @@ void tally::end_spell(std::uint32_t goroutine, nanos time, const cast& so_far) {
     const std::uint32_t start_site = so_far.goroutines[goroutine].start_site;
     time_spent& sum =
         times_[{start_site, start_site == 0 ? goroutine : 0, ended.state, ended.wait, ended.site}];
-    sum.total += static_cast<double>(time - ended.start);
+    const nanos length =
+        is_on_thread(ended.state) ? time - ended.start : certain_time(ended.start, time);
+    sum.total += static_cast<double>(length);
     ++sum.count;
     if (ended.state == state_kind::runnable || ended.state == state_kind::suspended) {
-        note_delay({ended.row_number, goroutine, ended.start, time - ended.start, ended.reason});
+        note_delay({ended.row_number, goroutine, ended.start, length, ended.reason});
     }
     advance_channel(ended.channel, time, so_far);
 }
@@ -88,7 +111,7 @@ void tally::advance_channel(std::uint32_t channel, nanos time, const cast& so_fa
     channel_state& state = channels_[channel];
     if (facts.capacity == 0 || state.is_closed) return;
     const std::uint64_t fill = state.has_fill ? state.fill : facts.initial_fill;
-    const nanos passed = time - std::exchange(state.since, time);
+    const nanos passed = certain_time(std::exchange(state.since, time), time);
     if (fill == 0) totals_.channels[channel].empty_time += passed;
     if (fill >= facts.capacity) totals_.channels[channel].full_time += passed;
 }

@@ -64,6 +64,16 @@ private:
     // The goroutine stands in for a start site that is not known yet.
     using time_key = std::tuple<std::uint32_t, std::uint32_t, state_kind, wait_kind, std::uint32_t>;
 
+    /// Time in which some stream was losing events.
+    struct gap {
+        nanos start;
+        nanos end;
+        nanos earlier; // the length of those before it
+    };
+
+    void find_gaps(const cast& so_far);
+    /// Leaves out the gaps, in which anything may have been woken, run, sent or received.
+    [[nodiscard]] nanos certain_time(nanos from, nanos to) const;
     void grow(const cast& so_far);
     void end_spell(std::uint32_t goroutine, nanos time, const cast& so_far);
     void note_delay(const delay& next);
@@ -71,6 +81,7 @@ private:
     void advance_channel(std::uint32_t channel, nanos time, const cast& so_far);
 
     std::uint64_t rows_ = 0;
+    std::vector<gap> gaps_;
     std::vector<spell> spells_;
     std::vector<channel_state> channels_;
     std::map<time_key, time_spent> times_;
