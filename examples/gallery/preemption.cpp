@@ -22,8 +22,9 @@ static void play_preemption() {
 const scene preemption{
     .name = "preemption",
     .title = "Preemption",
-    .caption = "The hog computes and never waits. After 10 ms it is suspended on its own thread, "
-               "and its processor goes to the goroutine that was queued behind it.",
+    .caption =
+        "The hog computes and never waits. Once its 10 ms are up, gort takes its processor for the "
+        "goroutine that is queued behind it. The hog keeps its thread, and finishes later.",
     .processors = 1,
     .play = play_preemption,
 };

@@ -14,6 +14,10 @@ if(TARGET gallery)
     target_compile_definitions(gort-trace-command-tests PRIVATE GORT_GALLERY="$<TARGET_FILE:gallery>")
     add_dependencies(gort-trace-command-tests gallery)
     gort_add_tests(gort-trace-command-tests FILES gallery.cpp PROCS 2)
+    if(GORT_VIEWER_TEMPLATE)
+        gort_add_run(gallery_pages PROCS 2 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-pages
+            $<TARGET_FILE:gallery> $<TARGET_FILE:gort-trace>)
+    endif()
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

@@ -127,9 +127,11 @@ TEST(Gallery, BlockingCall) {
     EXPECT_NE(scene.thread_of("caller"), scene.thread_of("bystander"));
 }
 
+// On a busy machine the signal can be so late that the processor is retaken instead.
 TEST(Gallery, Preemption) {
-    EXPECT_TRUE(played_scene("preemption")
-                    .shows({"hog suspended: preempt", "patient running", "hog running"}));
+    const played_scene scene("preemption");
+    EXPECT_TRUE(scene.shows({"hog suspended: preempt", "patient running", "hog running"}) ||
+                scene.shows({"hog detached: preempt", "patient running", "hog ended"}));
 }
 
 TEST(Gallery, Contention) {
