@@ -14,8 +14,10 @@ struct surroundings {
     std::ostream& errors;
     bool out_goes_to_terminal = false;
     bool errors_go_to_terminal = false;
-    std::string_view page_template = {};               // empty if the viewer was not built
-    std::uint64_t large_file = std::uint64_t{4} << 20; // from this size on, progress is shown
+    /// Empty if the viewer was not built.
+    std::string_view page_template = {}; // NOLINT(readability-redundant-member-init): optional
+    /// From this size on, progress is shown.
+    std::uint64_t large_file = std::uint64_t{4} << 20;
 };
 
 /// Returns the exit status: 0, 1 for a failure, or 2 for bad usage.

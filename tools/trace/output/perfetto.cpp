@@ -61,7 +61,7 @@ struct track {
 struct slice_event {
     slice_type type;
     nanos time = 0;
-    std::string name = {};
+    std::string name = {}; // NOLINT(readability-redundant-member-init): may be left out
     std::uint32_t site = 0;
     std::uint64_t value = 0;
     std::uint64_t flow_out = 0;
@@ -172,7 +172,7 @@ private:
 
     struct description {
         std::string name;
-        std::optional<track> parent = {};
+        std::optional<track> parent = {}; // NOLINT(readability-redundant-member-init): likewise
         bool is_counter = false;
     };
 
