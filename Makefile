@@ -43,7 +43,7 @@ demo:
 	@build/release/examples/samefiles -- "$$DIR" || [ $$? -eq 1 ]
 
 gallery:
-	@scripts/install-packages library examples tools
+	@scripts/install-packages library examples tools node
 	cmake --preset release -B build/viewer -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_TOOLS=ON -DGORT_BUILD_VIEWER=ON
 	cmake --build build/viewer --target gallery gort-trace
 	@examples/gallery/make-pages build/viewer/examples/gallery/gallery build/viewer/tools/trace/gort-trace build/gallery

@@ -20,7 +20,7 @@ function bundle(entry) {
     metafile: true,
     write: false,
     legalComments: "none",
-    target: ["chrome111", "firefox115", "safari16.4"],
+    target: ["chrome111", "firefox121", "safari16.4"],
   });
   const { inputs } = Object.values(metafile.outputs)[0];
   return { text: outputFiles[0].text, files: Object.keys(inputs) };
@@ -54,7 +54,7 @@ buildSync({
   outfile: join(output, "browser-tests.cjs"),
   bundle: true,
   platform: "node",
-  packages: "external",
+  external: ["playwright-core"],
   sourcemap: "inline",
 });
 writeFileSync(

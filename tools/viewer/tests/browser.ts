@@ -138,24 +138,27 @@ export function pills(page: Page): Promise<Pill[]> {
   return page.evaluate(() => window.probe.pills());
 }
 
-/** The colour of the canvas under the middle of an element, as #rrggbb. */
-export function colourUnder(page: Page, selector: string): Promise<string> {
-  return page
-    .locator(selector)
-    .first()
-    .evaluate((label) => {
-      const canvas = label.closest(".picture")?.querySelector("canvas");
+export async function boxOf(page: Page, selector: string) {
+  return (
+    (await page.locator(selector).first().boundingBox()) ?? assert.fail(`${selector} is hidden`)
+  );
+}
+
+/** The canvas's colour, as #rrggbb, under an element's middle, or level with another's. */
+export async function colourUnder(page: Page, selector: string, level = selector): Promise<string> {
+  const [across, down] = [await boxOf(page, selector), await boxOf(page, level)];
+  return page.evaluate(
+    ([x, y]) => {
+      const canvas = document.elementFromPoint(x, y)?.closest(".picture")?.querySelector("canvas");
       const copy = new OffscreenCanvas(1, 1).getContext("2d");
       if (!canvas || !copy) throw new Error("no canvas");
-      const [box, whole] = [label.getBoundingClientRect(), canvas.getBoundingClientRect()];
-      copy.drawImage(
-        canvas,
-        Math.round(whole.x - box.x - box.width / 2),
-        Math.round(whole.y - box.y - box.height / 2),
-      );
+      const { left, top } = canvas.getBoundingClientRect();
+      copy.drawImage(canvas, Math.round(left - x), Math.round(top - y));
       const [red, green, blue] = copy.getImageData(0, 0, 1, 1).data;
       return `#${((red << 16) | (green << 8) | blue).toString(16).padStart(6, "0")}`;
-    });
+    },
+    [across.x + across.width / 2, down.y + down.height / 2],
+  );
 }
 
 /** Steps on to the next sentence that matches. */

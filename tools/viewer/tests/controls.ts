@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Page } from "playwright-core";
 import {
+  boxOf,
   click,
   colourUnder,
   fill,
-  load,
   nanoseconds,
   newTab,
   open,
@@ -23,12 +22,6 @@ declare global {
   interface Window {
     drawings: number;
   }
-}
-
-async function boxOf(page: Page, selector: string) {
-  return (
-    (await page.locator(selector).first().boundingBox()) ?? assert.fail(`${selector} is hidden`)
-  );
 }
 
 test("it plays at its speed and frame rate, pauses, and draws nothing while still", async () => {
@@ -126,6 +119,16 @@ test("the timeline shares the cursor, selects, zooms and pans", async () => {
   assert.match(await text(page, "#sentence"), /^(main moves|A plain thread starts main)/);
 });
 
+test("the arrow from a selected goroutine's waker is drawn in ink", async () => {
+  const page = await open(recordScene("spawn").page());
+  await stepUntil(page, /main starts second/);
+  const onTheWay = () => colourUnder(page, "#cursor", '.lane:has-text("first")');
+  const ink = "#1a202b";
+  assert.notEqual(await onTheWay(), ink);
+  await click(page, '.pill:has-text("second")');
+  assert.equal(await onTheWay(), ink);
+});
+
 test("search finds goroutines by name, id and site, and marks can be jumped to", async () => {
   const recording = recordScene("selecting");
   const page = await open(recording.page());
@@ -163,7 +166,7 @@ test("it follows the system's theme, and draws without WebGL too", async () => {
       },
     );
   });
-  await load(recordScene("spawn").page(), page, "#step=3");
+  await open(recordScene("spawn").page(), page, "#step=3");
   const card = '.title:has-text("Processor 1")';
   assert.equal(await colourUnder(page, card), "#191d26");
   await press(page, "t");

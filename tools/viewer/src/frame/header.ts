@@ -4,7 +4,7 @@ import { button, byId, element } from "../dom";
 import { duration, plural } from "../format";
 import { families } from "../paint/palette";
 import type { Session } from "../session";
-import { badge, clockText } from "./phrases";
+import { badge } from "./phrases";
 
 function notices(session: Session): HTMLElement[] {
   const { trace } = session;
@@ -42,7 +42,7 @@ function notices(session: Session): HTMLElement[] {
       element(
         "p",
         "notice mild",
-        `This page shows ${duration(length)} of a trace of ${duration(traceDuration)}, from ${windowStart ? clockText(trace, 0) : "its start"}.`,
+        `This page shows ${duration(length)} of a trace of ${duration(traceDuration)}, from ${windowStart ? duration(windowStart) : "its start"}.`,
       ),
     );
   }

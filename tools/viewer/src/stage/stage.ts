@@ -43,8 +43,11 @@ export function addStage(session: Session): void {
 
   // Stacks need little room, and the timeline of a busy program needs much.
   if (plan.isCrowded) {
-    const height = layOutFreely(plan, frame.clientWidth, pillWidth).height + 90;
-    frame.parentElement?.style.setProperty("--stage-height", `min(62%, ${height}px)`);
+    const { height } = layOutFreely(plan, frame.clientWidth, pillWidth);
+    frame.parentElement?.style.setProperty(
+      "--stage-height",
+      `clamp(min(64%, ${height}px), 50%, ${height + 90}px)`,
+    );
   }
   new ResizeObserver(() => session.redraw()).observe(frame);
   frame.addEventListener("click", ({ target }) => {

@@ -9,6 +9,8 @@ import { followPointer } from "./pointer";
 import { rulerHeight, Sheet } from "./sheet";
 import { drawCount, drawGoroutine, drawProcessor, drawRegions } from "./spans";
 
+const mostRowsWithChain = 50_000;
+
 function draw(sheet: Sheet, lanes: Lane[], selected: number, chain: number[]): void {
   const { painter, palette, trace } = sheet;
   const visible = lanes.filter(
@@ -76,15 +78,18 @@ export function addTimeline(session: Session): void {
 
   session.addView(() => {
     const { selected, matches, view, axis, row } = session;
-    // Following the chain in a hurry would redraw every lane for every frame.
-    const chain = session.playing && session.speed > 4 ? [] : wakeChain(trace, selected, row);
+    // From afar a chain's arrows are one blot, and following them would redraw every lane.
+    const isClose = axis.rowAt(view.end) - axis.rowAt(view.start) <= mostRowsWithChain;
+    const isHurried = session.playing && session.speed > 4;
+    const wakes = wakeChain(trace, selected, row);
+    const chain = isClose && !isHurried ? wakes : [];
     const isNewSelection = selectionChanged(selected);
     if (isNewSelection) {
       const isListed =
         trace.data.goroutines.length <= fewGoroutines + 1 && matches.includes(selected);
       pinned = isListed
         ? []
-        : [selected, ...chain.map((wake) => trace.rows.actor[wake])].filter(Boolean);
+        : [selected, ...wakes.map((wake) => trace.rows.actor[wake])].filter(Boolean);
     }
     if (lanesChanged(pinned, matches, view)) {
       lanes = allLanes.list(pinned, matches, axis.rowAt(view.start), axis.rowAt(view.end));
