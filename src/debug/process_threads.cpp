@@ -39,6 +39,22 @@ bool restarts(long number, std::span<const std::uint64_t> arguments) noexcept {
     }
 }
 
+bool replaces_mask(long number, std::span<const std::uint64_t> arguments) noexcept {
+    switch (number) {
+    case SYS_ppoll:
+        return arguments[3] != 0;
+    case SYS_epoll_pwait:
+#ifdef SYS_epoll_pwait2
+    case SYS_epoll_pwait2:
+#endif
+        return arguments[4] != 0;
+    case SYS_pselect6:
+        return arguments[5] != 0;
+    default:
+        return number == SYS_rt_sigtimedwait || number == SYS_rt_sigsuspend;
+    }
+}
+
 } // namespace
 
 bool for_each_thread(const std::function<bool(int)>& visit) noexcept {
@@ -91,7 +107,8 @@ std::optional<blocked_call> find_blocked_call(int thread) noexcept {
         if (!std::string_view(rest, text.end()).starts_with(prefix)) return {};
         rest = std::from_chars(rest + prefix.size(), text.end(), field, 16).ptr;
     }
-    return blocked_call{number, fields.back(), restarts(number, fields)};
+    return blocked_call{number, fields.back(), restarts(number, fields),
+                        replaces_mask(number, fields)};
 }
 
 } // namespace gort::detail

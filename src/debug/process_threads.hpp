@@ -35,6 +35,8 @@ struct blocked_call {
     std::uintptr_t instruction;
     /// A handled signal would go unnoticed: the call has no timeout, and Linux restarts it.
     bool restarts;
+    /// The call has set the thread's signal mask aside for one of its own.
+    bool replaces_mask;
 };
 
 /// Empty unless the thread is asleep in a system call.

@@ -3,22 +3,31 @@
 #include "base/system.hpp"
 #include "base/thread_probe.hpp"
 #include "debug/process_threads.hpp"
-#include "sched/worker.hpp"
+#include "sched/runtime.hpp"
+#include "sched/scheduler.hpp"
 
 #include <sys/syscall.h>
 
 #include <array>
 #include <charconv>
 #include <new>
+#include <optional>
+#include <set>
 #include <system_error>
 #include <utility>
 
 namespace gort::detail {
 namespace {
 
-/// Such a thread might collect the signal in sigwait, or let it in only during a ppoll, which
-/// would then fail.
-bool blocks_the_signal(int thread) noexcept {
+bool hides_its_mask(int thread) noexcept {
+    const auto call = find_blocked_call(thread);
+    return call && call->replaces_mask;
+}
+
+/// Such a thread might collect the signal in sigwait, or let it in only during a ppoll, which would
+/// then fail.
+bool may_block_the_signal(int thread) noexcept {
+    if (hides_its_mask(thread)) return true;
     std::array<char, 4096> buffer;
     const std::string_view status = read_task_file(thread, "status", buffer);
     constexpr std::string_view key = "\nSigBlk:\t";
@@ -26,10 +35,19 @@ bool blocks_the_signal(int thread) noexcept {
     if (place == std::string_view::npos) return true;
     std::uint64_t blocked = 0;
     std::from_chars(status.begin() + place + key.size(), status.end(), blocked, 16);
-    if (((blocked >> (preemption_signal - 1)) & 1U) != 0) return true;
-    // While these wait, the kernel shows the mask that they were given.
-    const auto call = find_blocked_call(thread);
-    return call && (call->number == SYS_rt_sigtimedwait || call->number == SYS_rt_sigsuspend);
+    return ((blocked >> (preemption_signal - 1)) & 1U) != 0 || hides_its_mask(thread);
+}
+
+/// These take the signal in any case, though it is blocked while they are suspended.
+std::set<int> worker_threads() {
+    std::set<int> threads;
+    const scheduler* const owner = real_scheduler_if_made();
+    if (owner == nullptr) return threads;
+    for (const worker* one = owner->chores.newest_worker(); one != nullptr;
+         one = one->next_worker) {
+        if (!one->finished) threads.insert(one->probe.id());
+    }
+    return threads;
 }
 
 void delete_timer(long id) noexcept {
@@ -53,7 +71,6 @@ thread_timers::~thread_timers() {
 }
 
 long thread_timers::start_timer(int thread) noexcept {
-    if (blocks_the_signal(thread)) return -1;
     const long id = create_sampling_timer(clock_of(thread), thread);
     if (id < 0) return id;
     // At a random phase, a thread that computes for less than a period still has its fair chance.
@@ -66,11 +83,16 @@ long thread_timers::start_timer(int thread) noexcept {
 }
 
 bool thread_timers::refresh() noexcept {
-    const bool complete = for_each_thread([this](int thread) {
+    std::optional<std::set<int>> workers;
+    const bool complete = for_each_thread([&](int thread) {
         try {
             thread_timer& timer = timers_[thread];
             timer.is_listed = true;
-            if (timer.id < 0) timer.id = start_timer(thread);
+            if (timer.id >= 0) return true;
+            if (!workers) workers = worker_threads();
+            if (workers->contains(thread) || !may_block_the_signal(thread)) {
+                timer.id = start_timer(thread);
+            }
             return true;
         } catch (const std::bad_alloc&) {
             return false;

@@ -1,4 +1,5 @@
 #include "debug/landmarks.hpp"
+#include "debug/process_threads.hpp"
 #include "monitoring/work.hpp"
 #include "support/process.hpp"
 #include "support/support.hpp"
@@ -107,6 +108,29 @@ TEST(ProcessorProfile, SendsNothingToAThreadThatCollectsSignals) {
     EXPECT_EQ(sigtimedwait(&all, nullptr, &at_once), -1);
     EXPECT_GE(share_of(running.stop(), "[not sampled]").milliseconds, 40);
     pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
+}
+
+TEST(ProcessorProfile, SendsNothingToAThreadThatLetsSignalsInOnlyWhileItWaits) {
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    std::atomic<int> id{0};
+    std::thread polling([&] {
+        sigset_t mask;
+        sigfillset(&mask);
+        pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+        sigemptyset(&mask);
+        id = gettid();
+        pollfd input{.fd = ends[0], .events = POLLIN, .revents = 0};
+        EXPECT_EQ(ppoll(&input, 1, nullptr, &mask), 1);
+        planted::compute(30ms);
+        const timespec moment{.tv_sec = 0, .tv_nsec = 1000};
+        EXPECT_EQ(ppoll(nullptr, 0, &moment, &mask), 0);
+    });
+    EXPECT_TRUE(eventually([&] { return id != 0 && detail::find_blocked_call(id); }));
+    const profiler running(profile_kind::processor_time, 1000);
+    close(ends[1]);
+    polling.join();
+    close(ends[0]);
 }
 
 TEST(Profiles, SurviveSwitchesExceptionsAndPreemption) {
