@@ -68,7 +68,7 @@ export function addTransport(session: Session): void {
   fps.append(...rates.map((each) => new Option(`${each} fps`, String(each))));
   for (const menu of [speed, fps])
     menu.addEventListener("change", () => session.setPace(Number(speed.value), Number(fps.value)));
-  byId("position").style.width = `${Math.max(12, 2 * count(steps).length + 7)}ch`;
+  byId("position").style.width = `${Math.max(14, 2 * count(steps).length + 7)}ch`;
 
   addSentence(session);
   addDivider();
