@@ -67,9 +67,10 @@ private:
     int descriptor_;
 };
 
-/// Held until the download ends, so that slow clients cannot fill the disk.
+/// Held until the download ends, so that slow clients cannot fill the disk. A client can have all
+/// of its answer, and ask again, a moment before that.
 std::unique_lock<mutex> take_turn(mutex& sole) {
-    std::unique_lock turn(sole, std::try_to_lock);
+    std::unique_lock turn(sole, std::chrono::seconds(1));
     if (!turn) throw http::error(409, "gort: another request for this trace is being answered");
     return turn;
 }

@@ -19,8 +19,8 @@ struct description {
     std::string name;
     std::string help;
     metric_type type;
-    label_names labels = {};
-    std::vector<double> bounds = {}; // of a histogram
+    label_names labels;
+    std::vector<double> bounds = {}; // NOLINT(*-redundant-member-init): only a histogram has them
 };
 
 /// On a cache line of its own, since series are updated from different cores.
