@@ -55,9 +55,9 @@ http_rows = $(if $(ROWS),$(or $(filter http%,$(ROWS)),none))
 bench:
 	@scripts/install-packages library
 	@scripts/build-yardstick build
+ifneq ($(core_rows),none)
 	@cmake --preset release -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_EXAMPLES=OFF >&2
 	@cmake --build --preset release --target gort-bench >&2
-ifneq ($(core_rows),none)
 	@ROWS="$(core_rows)" bench/compare build/yardstick build/release/bench/gort-bench
 endif
 ifneq ($(http_rows),none)
