@@ -122,6 +122,12 @@ http::handler debug_handler(debug_options options) {
     routes.get("/debug/pprof/goroutine", [](request&, response& answer) {
         send_profile(answer, profile_goroutines(), "goroutine.pprof");
     });
+    // pprof asks about addresses that a profile leaves nameless, and gives up if it gets no answer.
+    // The profile already has every name that the process knows.
+    routes.post("/debug/pprof/symbol", [](request& asked, response& answer) {
+        static_cast<void>(asked.body());
+        answer.send(std::string_view("num_symbols: 0\n"));
+    });
     routes.get("/debug/trace", [most = options.max_trace_bytes](request& asked, response& answer) {
         send_trace(asked, answer, most);
     });
