@@ -41,17 +41,17 @@ result<void> socket::set_write_buffer(int bytes) const noexcept {
 result<void> socket::set_option(int level, int name, const void* value,
                                 std::size_t size) const noexcept {
     return with_number(*this, [&](int number) {
-        return number < 0 ? 0 : system_call(SYS_setsockopt, number, level, name, value, size);
+        return system_call(SYS_setsockopt, number, level, name, value, size);
     });
 }
 
 result<int> socket::option(int level, int name) const noexcept {
     int value = 0;
     socklen_t size = sizeof value;
-    const result<void> outcome = with_number(*this, [&](int number) {
-        return number < 0 ? -ENOPROTOOPT
-                          : system_call(SYS_getsockopt, number, level, name, &value, &size);
-    });
+    const result<void> outcome = with_number(
+        *this,
+        [&](int number) { return system_call(SYS_getsockopt, number, level, name, &value, &size); },
+        [](const memory_end&) { return long{-ENOPROTOOPT}; });
     if (!outcome) return std::unexpected(outcome.error());
     return value;
 }

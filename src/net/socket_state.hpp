@@ -74,14 +74,23 @@ inline result<void> to_result(long outcome) noexcept {
     return {};
 }
 
-/// Calls `make_call(number)`, which returns a negated error on failure, unless it is closed.
-template <class SystemCall>
-result<void> with_number(const net::socket& handle, SystemCall make_call) noexcept {
+/// Calls `make_call(number)`, which returns a negated error on failure, unless it is closed. An
+/// in-memory connection has no number, and gives what `in_memory(end)` returns instead.
+template <class SystemCall, class InMemory>
+result<void> with_number(const net::socket& handle, SystemCall make_call,
+                         InMemory in_memory) noexcept {
     socket_state* state = socket_access::of(handle);
     if (state == nullptr) return closed_failure();
     const descriptor::hold open(state->file);
     if (!open) return closed_failure();
-    return to_result(make_call(state->file.number()));
+    memory_end* memory = state->file.memory();
+    return to_result(memory != nullptr ? in_memory(*memory) : make_call(state->file.number()));
+}
+
+/// Options change nothing there.
+template <class SystemCall>
+result<void> with_number(const net::socket& handle, SystemCall make_call) noexcept {
+    return with_number(handle, make_call, [](const memory_end&) { return 0L; });
 }
 
 /// Room for an address that the kernel fills in.

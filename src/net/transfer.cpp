@@ -80,10 +80,9 @@ long send(int number, std::span<const const_buffer> pieces) noexcept {
 
 result<void> shut(const connection& subject, int how) noexcept {
     race_edges::before_sending();
-    return with_number(subject, [&](int number) {
-        memory_end* memory = socket_access::of(subject)->file.memory();
-        return memory != nullptr ? memory->shut(how) : system_call(SYS_shutdown, number, how);
-    });
+    return with_number(
+        subject, [&](int number) { return system_call(SYS_shutdown, number, how); },
+        [&](memory_end& memory) { return memory.shut(how); });
 }
 
 } // namespace
@@ -159,9 +158,8 @@ result<void> connection::set_no_delay(bool wanted) const noexcept {
 
 result<void> connection::set_keep_alive(std::optional<keep_alive> settings) const noexcept {
     if (!settings) return set_option(SOL_SOCKET, SO_KEEPALIVE, 0);
-    return with_number(*this, [&](int number) {
-        return number < 0 ? 0 : detail::set_keep_alive(number, *settings);
-    });
+    return with_number(*this,
+                       [&](int number) { return detail::set_keep_alive(number, *settings); });
 }
 
 result<void> connection::set_linger(std::optional<std::chrono::seconds> limit) const noexcept {
