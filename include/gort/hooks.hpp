@@ -25,9 +25,9 @@ struct goroutine_info {
 class [[nodiscard]] goroutine_hooks {
 public:
     struct functions {
-        std::function<void(const goroutine_info&)> on_start{};
+        std::function<void(const goroutine_info&)> on_start = nullptr;
         /// Also for goroutines that started earlier. `local` values are still there.
-        std::function<void(const goroutine_info&)> on_exit{};
+        std::function<void(const goroutine_info&)> on_exit = nullptr;
     };
 
     /// Several may exist. Earlier ones run first at a start, and last at an exit.

@@ -55,8 +55,10 @@ public:
 
     /// Writes what it holds as a trace, and goes on recording. Throws std::system_error if that
     /// fails, with std::errc::device_or_resource_busy if another snapshot is under way.
+    // NOLINTBEGIN(modernize-use-nodiscard): the file is the point
     trace_totals snapshot(const std::string& path) const;
     trace_totals snapshot(int descriptor) const;
+    // NOLINTEND(modernize-use-nodiscard)
 };
 
 /// Texts in a trace are cut to this many bytes, between characters.

@@ -135,7 +135,8 @@ struct quick_access {
 };
 
 [[gnu::always_inline]] inline bool try_push(channel& target, std::uint64_t word) noexcept {
-    if (target.count == target.capacity || has_waiters(target.receivers) || target.closed) {
+    if (target.count == target.capacity || has_waiters(target.receivers) || target.closed)
+        [[unlikely]] {
         return false;
     }
     std::byte* slot = target.tail_slot();
@@ -145,7 +146,8 @@ struct quick_access {
 }
 
 [[gnu::always_inline]] inline bool try_pop(channel& target, std::uint64_t& word) noexcept {
-    if (target.count == 0 || has_waiters(target.senders)) return false;
+    if (target.count == 0 || has_waiters(target.senders)) [[unlikely]]
+        return false;
     word = from_bytes<std::uint64_t>(target.head_slot());
     target.pop_slot();
     return true;

@@ -39,7 +39,8 @@ public:
 
     /// If true, the caller is as good as the holder until end_passing(), but must not wait.
     [[nodiscard]] static bool try_pass(word& favoured, std::uint32_t user) noexcept {
-        if (!is_for(favoured, user)) return false;
+        if (!is_for(favoured, user)) [[unlikely]] // the other way is an atomic, and hides a jump
+            return false;
         Users::seat(user).passing.store(&favoured, release_order); // as in end_passing()
         light_fence();
         if (is_for(favoured, user)) [[likely]]
@@ -106,8 +107,8 @@ public:
     static void end_passing(std::uint32_t user) noexcept { bias<Users>::end_passing(user); }
 
 private:
-    lock_type lock_;
     atomic<std::uint32_t> favoured_{0};
+    lock_type lock_;
 };
 
 } // namespace gort::detail

@@ -190,6 +190,16 @@ goroutine* respect_pins(worker& thread, goroutine* next) noexcept {
 
 } // namespace
 
+void wake_observed(runtime_call& call, goroutine& parked, wake_cause cause) noexcept {
+    parked.ended_wait = parked.state;
+    trace::woken(call.thread(), parked, queue_for(call, parked), cause);
+    enqueue(call, parked, [&](processor& held) {
+        // Under the race detector a program should not pass because of one habitual order.
+        const bool shuffles = observers::has(observers::shuffler) && call.driven_by() == nullptr;
+        shuffles&& call.choose(2) == 0 ? held.push_woken(parked) : held.push_next(parked);
+    });
+}
+
 void observe_parking(worker& thread) noexcept {
     if (observers::has(observers::wait_profile) && thread.held != nullptr) {
         thread.held->clock_seen = real_now();

@@ -54,12 +54,12 @@ template <class Push>
     if (share) held->owner.idle.notify();
 }
 
+void wake_observed(runtime_call& call, goroutine& parked, wake_cause cause) noexcept;
+
 [[gnu::always_inline]] inline void make_runnable(runtime_call& call, goroutine& parked,
                                                  wake_cause cause) noexcept {
-    if (observers::any()) [[unlikely]] {
-        parked.ended_wait = parked.state;
-        trace::woken(call.thread(), parked, queue_for(call, parked), cause);
-    }
+    if (observers::any()) [[unlikely]]
+        return wake_observed(call, parked, cause);
     enqueue(call, parked, [&](processor& held) { held.push_next(parked); });
 }
 

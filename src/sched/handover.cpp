@@ -71,6 +71,7 @@ void attach(worker& self, processor& taken) noexcept {
 processor& detach(worker& self) noexcept {
     if (observers::any()) trace::detached(self);
     self.alerts.fetch_or(attention::lost, relaxed);
+    self.held->gate.open();
     self.held->holder = nullptr;
     return *std::exchange(self.held, nullptr);
 }
@@ -140,7 +141,7 @@ void begin_blocking() noexcept {
     const runtime_call call(mobility::stays);
     if (call.held() == nullptr || call.driven_by() != nullptr) return;
     scheduler& owner = call.thread()->owner;
-    call.thread()->expects_to_block = true;
+    call.thread()->announced_block_at = std::uint64_t{call.held()->picks};
     if (call.held()->has_work() || owner.has_global_work() || !owner.suspended.empty()) {
         owner.watchman.hurry();
     }
@@ -150,7 +151,7 @@ void end_blocking() noexcept {
     const runtime_call call(mobility::stays);
     const goroutine* running = call.current();
     if (running == nullptr) return;
-    call.thread()->expects_to_block = false;
+    call.thread()->announced_block_at = 0;
     if (call.held() == nullptr && running->preemption_holds == 0) {
         suspend(*call.thread(), wake_reason::blocking_call);
     }

@@ -1,5 +1,6 @@
 // What a processor does between goroutines, now and then.
 #include "sched/dispatch.hpp"
+#include "sched/processor_bias.hpp"
 #include "sched/search.hpp"
 
 #include <algorithm>
@@ -39,6 +40,11 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
         period * housekeeping_interval / elapsed, nanos{1}, std::min(2 * period, longest_period)));
     held.housekeeping_at = held.picks + held.housekeeping_period;
 
+    if (held.share == sharing::kept && processors_as_users::may_bias()) {
+        held.gate.try_close();
+    } else if (held.gate.open() && held.has_work()) {
+        owner.idle.notify();
+    }
     if (held.streak != 0) held.streak = processor::longest_streak;
     if (held.flush_wanted) [[unlikely]]
         owner.flush_caches(held);

@@ -2,6 +2,7 @@
 
 #include "base/threads.hpp"
 #include "sched/handover.hpp"
+#include "sched/processor_bias.hpp"
 #include "sched/scheduler.hpp"
 
 #include <sys/prctl.h>
@@ -26,6 +27,13 @@ constexpr int most_poll_batches = 8;
 /// and then finds out: a woken goroutine joins its waker, so those that talk to each other
 /// regather.
 constexpr nanos trial_interval = 8 * millisecond;
+
+void force_gate(processor& subject) noexcept {
+    subject.gate.try_force(processors_as_users::fence_all, [&] {
+        const worker* holder = subject.holder;
+        return holder != nullptr && !holder->is_inside();
+    });
+}
 
 } // namespace
 
@@ -159,7 +167,8 @@ void monitor::review_sharing(processor& subject, nanos now) noexcept {
     last.fresh = subject.fresh.glance();
     last.had_next = subject.next.load(relaxed) != nullptr;
     if (last.activity.holder == nullptr) return;
-    if (last.activity.picks - before.activity.picks < 128) subject.housekeeping_at = 0;
+    const bool brisk = last.activity.picks - before.activity.picks >= brisk_picks;
+    if (!brisk) subject.housekeeping_at = 0;
 
     const bool has_waited =
         static_cast<std::int32_t>(before.woken.end - last.woken.oldest) > 0 ||
@@ -180,6 +189,9 @@ void monitor::review_sharing(processor& subject, nanos now) noexcept {
         verdict = last.activity.chattered_since(before.activity) ? sharing::kept : sharing::judged;
     }
     if (subject.share != verdict) subject.share = verdict;
+    // One that is brisk will open its gate by itself, at its next housekeeping.
+    if (verdict != sharing::kept && (has_waited || !brisk) && !subject.gate.is_open())
+        force_gate(subject);
 }
 
 } // namespace gort::detail

@@ -17,6 +17,9 @@ public:
     static constexpr std::uint32_t tracer_wanted = 4;
     static constexpr std::uint32_t wait_profile = 8;
 
+    /// The race detector is present, so the order of woken goroutines is varied.
+    static constexpr std::uint32_t shuffler = 16;
+
     /// A glance. Each observer orders its own state.
     [[gnu::always_inline]] static bool any() noexcept { return word_.load(relaxed) != 0; }
     static bool has(std::uint32_t one) noexcept { return (word_.load(relaxed) & one) != 0; }

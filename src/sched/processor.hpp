@@ -13,6 +13,7 @@
 #include "base/slab_pool.hpp"
 #include "sched/goroutine.hpp"
 #include "sched/run_queue.hpp"
+#include "sched/thief_gate.hpp"
 #include "sched/timer_queue.hpp"
 
 #include <algorithm>
@@ -47,6 +48,7 @@ struct alignas(cache_line) processor {
     published<std::uint64_t> picks;
     published<std::uint64_t> housekeeping_at; // in picks; others store zero to bring it forward
     published<sharing> share{sharing::judged};
+    thief_gate gate; // closed while it is kept
     published<bool> flush_wanted;
     published<bool> shelved{true};            // out of use; changed under the scheduler's lock
     published<std::uint64_t> resumed_at_pick; // when it last went to a suspended goroutine
@@ -80,7 +82,7 @@ struct alignas(cache_line) processor {
     /// The ordinary ones are numbered from one.
     [[nodiscard]] bool is_express() const noexcept { return index == 0; }
     [[nodiscard]] bool is_kept() const noexcept {
-        return share == sharing::kept && holder != nullptr;
+        return (share == sharing::kept || !gate.is_open()) && holder != nullptr;
     }
 
     [[nodiscard]] bool has_work() const noexcept {
@@ -106,32 +108,41 @@ struct alignas(cache_line) processor {
         // Release pairs with the acquire in take_next(), for a thief.
         if (next.load(std::memory_order_relaxed) == nullptr) {
             next.store(&runnable, std::memory_order_release);
-        } else if (goroutine* displaced = next.exchange(&runnable, std::memory_order_release)) {
+        } else if (goroutine* displaced = replace_next(&runnable, gate.is_closed())) {
             push_woken(*displaced);
         }
     }
 
-    /// For anyone.
-    goroutine* take_next() noexcept {
-        if (next.load(std::memory_order_relaxed) == nullptr) return nullptr;
-        return next.exchange(nullptr, std::memory_order_acquire);
+    /// For anyone; `alone` is for the holder, behind a closed gate.
+    goroutine* take_next(bool alone = false) noexcept {
+        return next.load(std::memory_order_relaxed) != nullptr ? replace_next(nullptr, alone)
+                                                               : nullptr;
     }
 
     [[gnu::always_inline]] goroutine* pop() noexcept {
-        if (goroutine* chosen = take_next()) {
+        const bool alone = gate.is_closed();
+        if (goroutine* chosen = take_next(alone)) {
             if (++streak <= longest_streak || (woken.empty() && fresh.empty())) return chosen;
             push_woken(*chosen);
         }
         streak = 0;
         if (!fresh.empty() && (woken.empty() || (fresh_turn = !fresh_turn))) {
-            if (goroutine* chosen = fresh.pop_newest()) return chosen;
+            if (goroutine* chosen = fresh.pop_newest(alone)) return chosen;
         }
-        if (goroutine* chosen = woken.pop_oldest()) return chosen;
+        if (goroutine* chosen = woken.pop_oldest(alone)) return chosen;
         return fresh.empty() ? nullptr : fresh.pop_oldest(); // a thief emptied the woken queue
     }
 
     /// Moves half of a full queue to the global one, then pushes.
     void overflow(queue& full, goroutine& runnable) noexcept;
+
+private:
+    [[gnu::always_inline]] goroutine* replace_next(goroutine* later, bool alone) noexcept {
+        if (!alone) return next.exchange(later, std::memory_order_acq_rel);
+        goroutine* const earlier = next.load(std::memory_order_relaxed);
+        next.store(later, std::memory_order_relaxed);
+        return earlier;
+    }
 };
 
 } // namespace gort::detail

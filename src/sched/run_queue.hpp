@@ -3,6 +3,7 @@
 // Only the owner pushes. The owner takes from either end, and thieves take the oldest half. Every
 // taker commits with one compare-and-swap of `front_`, which holds the index of the oldest item and
 // a tag. Taking the newest item changes the tag, so that a thief who read the old back must retry.
+// An owner that is `alone`, with thieves shut out, commits with a plain store instead.
 // Slots are atomic because a thief that is about to fail may read one that is being overwritten.
 #pragma once
 
@@ -47,24 +48,26 @@ public:
         return true;
     }
 
-    Item* pop_oldest() {
+    Item* pop_oldest(bool alone = false) {
         std::uint64_t front = front_.load(relaxed);
         while (index_of(front) != back_.load(relaxed)) {
             Item* item = slot(index_of(front)).load(relaxed);
-            if (front_.compare_exchange_weak(front, front + one_index, relaxed, relaxed))
+            if (alone) front_.store(front + one_index, relaxed);
+            if (alone || front_.compare_exchange_weak(front, front + one_index, relaxed, relaxed))
                 return item;
         }
         return nullptr;
     }
 
-    Item* pop_newest() {
+    Item* pop_newest(bool alone = false) {
         const std::uint32_t back = back_.load(relaxed);
         std::uint64_t front = front_.load(relaxed);
         // The last item goes by the front, so that a front that stands still means an item that
         // waits.
-        if (back - index_of(front) <= 1) return pop_oldest();
+        if (back - index_of(front) <= 1) return pop_oldest(alone);
 
         back_.store(back - 1, release_order);
+        if (alone) return slot(back - 1).load(relaxed);
         do {
             // Release pairs with the acquire of front_ in take_oldest_half(): a thief that sees the
             // new tag sees the shorter queue.

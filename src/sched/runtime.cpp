@@ -60,6 +60,8 @@ void start_threads() {
         fresh->set_procs(first);
         made = fresh;
         pthread_atfork(nullptr, nullptr, &note_fork_in_child);
+    } else {
+        made.load()->renew_procs();
     }
     trace::begin_if_wanted();
     has_threads = true;

@@ -14,6 +14,7 @@ scheduler::scheduler() {
     if (choose_guard_method() == guard_method::movable)
         common_needs_ |= switch_needs::movable_guard;
     if (sanitizers::any()) common_needs_ |= switch_needs::sanitizer;
+    if (sanitizers::detects_races()) observers::add(observers::shuffler);
     for (std::uint8_t size_class = 0; stack_pool & pool : stacks) pool.set_size_class(size_class++);
 }
 
@@ -31,10 +32,12 @@ scheduler::~scheduler() {
     }
 }
 
+void scheduler::renew_procs() {
+    if (procs_origin_ != proc_origin::call) set_procs(initial_procs());
+}
+
 void scheduler::start() {
     chores.read_thread_limit();
-    set_procs(procs_origin_ == proc_origin::call ? proc_setting{procs(), proc_origin::call}
-                                                 : initial_procs());
     default_read_at_ = real_now();
     enable_heavy_fence();
     idle.set_stopping(false);

@@ -41,6 +41,9 @@ public:
     /// Goroutines that remain are abandoned. Its threads must have stopped.
     ~scheduler();
 
+    /// Before a later start(): takes the count from the settings again, unless a call has set it.
+    /// Throws as start() does.
+    void renew_procs();
     /// Throws std::system_error if a thread cannot be made, and std::invalid_argument for a
     /// malformed setting.
     void start();

@@ -62,14 +62,14 @@ goroutine* steal(processor& held, processor& victim, booty allowed) noexcept {
     const auto see = [&held](goroutine* stolen) {
         note_moved({&stolen, 1}, &held, wake_reason::steal);
     };
-    if (held.woken.steal_from(victim.woken, see) ||
-        (allowed.fresh && held.fresh.steal_from(victim.fresh, see))) {
-        victim.robberies.fetch_add(1, relaxed);
-        return held.pop();
-    }
-    goroutine* next = allowed.next ? victim.take_next() : nullptr;
-    if (next == nullptr) return nullptr;
+    if (!victim.gate.try_enter()) return nullptr;
+    const bool took_many = held.woken.steal_from(victim.woken, see) ||
+                           (allowed.fresh && held.fresh.steal_from(victim.fresh, see));
+    goroutine* next = !took_many && allowed.next ? victim.take_next() : nullptr;
+    victim.gate.leave();
+    if (!took_many && next == nullptr) return nullptr;
     victim.robberies.fetch_add(1, relaxed);
+    if (took_many) return held.pop();
     see(next);
     return next;
 }

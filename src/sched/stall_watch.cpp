@@ -8,8 +8,6 @@
 namespace gort::detail {
 namespace {
 
-/// So many picks in one tick leave no time for blocking that matters.
-constexpr std::uint64_t brisk_picks = 128;
 constexpr nanos stall_time = 2 * millisecond;
 /// A blocked thread loses even a processor that nothing waits for, so that the monitor can sleep.
 constexpr nanos longest_block = 10 * millisecond;
@@ -66,7 +64,8 @@ pace stall_watch::review(processor& subject, nanos now, bool saturated, bool oth
 
 bool stall_watch::is_blocked(nanos used, nanos now) const noexcept {
     const bool used_little = used_ != unread && 2 * (used - used_) <= now - looked_at_;
-    if (!(used_little || holder_->expects_to_block) || holder_->is_inside()) return false;
+    const bool announced = holder_->announced_block_at == picks_;
+    if (!(used_little || announced) || holder_->is_inside()) return false;
     const thread_state state = holder_->probe.state();
     if (state != thread_state::unknown) return state == thread_state::asleep;
     // Without /proc, or without a free descriptor.
@@ -92,6 +91,7 @@ bool stall_watch::retake(processor& subject, wake_reason reason, bool awaits_loc
     if (reason == wake_reason::blocking_call) subject.handovers = subject.handovers + 1;
     if (awaits_lock) subject.owner.suspended.add_lock_waiter();
     if (observers::any()) trace::retaken(subject, *holder_, reason);
+    subject.gate.open();
     subject.holder = nullptr;
     pass_on(subject);
     std::exchange(holder_, nullptr)->timer.fire_after(unaccounted_time);

@@ -12,6 +12,9 @@
 
 namespace gort::detail {
 
+/// So many picks in one tick leave no time for blocking that matters.
+inline constexpr std::uint64_t brisk_picks = 128;
+
 enum class pace : std::uint8_t {
     moving,  // or no one holds it
     stalled, // one goroutine has been computing for a while

@@ -21,7 +21,8 @@ using wake_reason = trace_format::reason;
 
 struct wake_cause {
     wake_reason reason;
-    std::source_location site{}; // if the waker has none, the wait's stands in
+    std::source_location site =
+        std::source_location(); // if the waker has none, the wait's stands in
 };
 
 namespace trace {

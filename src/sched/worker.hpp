@@ -69,7 +69,7 @@ struct alignas(cache_line) worker : tenure {
     thread_probe probe;
     preemption_timer timer;
     published<std::uint64_t> preempted_at_pick;
-    published<bool> expects_to_block; // it is in blocking()
+    published<std::uint64_t> announced_block_at; // the pick that is in blocking(), until it parks
 
     std::atomic<stack_request*> stack_wanted{nullptr}; // by a dump
 

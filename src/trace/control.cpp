@@ -228,7 +228,6 @@ flight_recorder::~flight_recorder() {
     });
 }
 
-// NOLINTBEGIN(readability-convert-member-functions-to-static): the object is the right to call
 trace_totals flight_recorder::snapshot(const std::string& path) const {
     return detail::trace::take_snapshot([&] { return destination(path); });
 }
@@ -236,6 +235,5 @@ trace_totals flight_recorder::snapshot(const std::string& path) const {
 trace_totals flight_recorder::snapshot(int descriptor) const {
     return detail::trace::take_snapshot([&] { return destination(descriptor); });
 }
-// NOLINTEND(readability-convert-member-functions-to-static)
 
 } // namespace gort

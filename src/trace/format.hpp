@@ -17,6 +17,7 @@ inline constexpr std::array<unsigned char, 8> magic{0x89, 'G', 'O', 'R', 'T', '\
 inline constexpr std::uint32_t version = 1;
 inline constexpr std::size_t largest_payload = std::size_t{1} << 20;
 
+// NOLINTNEXTLINE(performance-enum-size): as it is in the file
 enum class block : std::uint32_t { process = 1, clock, sites, events, lost, begin, end };
 
 struct block_header {

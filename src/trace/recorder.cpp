@@ -47,7 +47,7 @@ trace_totals recorder::stop_file() {
 
 void recorder::start_flight(flight_options limits) {
     const ticks::moment origin = ticks::on_both_clocks();
-    flight_.emplace(flight{limits, origin, last_epoch_ + 1, origin.ticks});
+    flight_.emplace(flight{limits, origin, last_epoch_ + 1, origin.ticks, {}});
     begin_epoch();
 }
 

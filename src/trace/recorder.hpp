@@ -37,7 +37,7 @@ private:
         ticks::moment origin;
         std::uint32_t first_epoch;
         std::uint64_t complete_from; // the last tick that it has forgotten
-        std::deque<chunk*> kept{};   // sealed, by their last tick
+        std::deque<chunk*> kept;     // sealed, by their last tick
     };
 
     std::uint32_t begin_epoch();

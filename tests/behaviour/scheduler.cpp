@@ -95,6 +95,28 @@ TEST(Scheduler, WokenGoroutineRunsWhileItsWakerGoesOnComputing) {
     });
 }
 
+// A processor that only passes messages shuts thieves out, and this one never opens up again.
+TEST(Scheduler, QueuedGoroutinesRunWhenAChatteringProcessorTurnsToComputing) {
+    if (procs() == 1) GTEST_SKIP() << "needs an idle processor";
+    for (int round = 0; round < 10; ++round) {
+        run([] {
+            const chan<int> values;
+            std::atomic<int> ran{0};
+            wait_group group;
+            group.go([&] {
+                while (values.recv()) {
+                }
+                ++ran;
+            });
+            for (int i = 0; i < 50'000; ++i) values.send(i);
+            values.close();
+            group.go([&] { ++ran; });
+            while (ran != 2) {
+            }
+        });
+    }
+}
+
 TEST(Scheduler, TimerFiresWhileItsProcessorComputes) {
     if (procs() == 1) GTEST_SKIP() << "needs an idle processor";
     run([] {

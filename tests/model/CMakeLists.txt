@@ -1,6 +1,6 @@
 find_path(GORT_RELACY_INCLUDE_DIR relacy/relacy.hpp REQUIRED)
 
-foreach(model IN ITEMS biased_lock idle_set run_queue tenure)
+foreach(model IN ITEMS biased_lock idle_set run_queue tenure thief_gate)
     set(program gort-model-${model})
     add_executable(${program} ${model}.cpp)
     # This directory comes first, so that its base/atomics.hpp hides the real one.

@@ -127,6 +127,15 @@ std::vector<sanitizer_case> other_cases() {
             // The timer is overdue when the second parks, and so may fire on that one's stack.
             in_turn({[&] { t.reset(20ms); },
                      [&] { touch(); std::this_thread::sleep_for(25ms); ran.recv(); }}); }},
+        {"a fault that needs a woken goroutine not to run next", race, [] { run([] {
+            for (int round = 0; round < 64; ++round) {
+                const chan<unit> first; const chan<unit> last; std::atomic<int> parked{0};
+                std::atomic<bool> last_ran{false}; wait_group both;
+                both.go([&] { ++parked; first.recv(); if (!last_ran.load(std::memory_order_relaxed)) touch(); });
+                both.go([&] { ++parked; last.recv(); last_ran.store(true, std::memory_order_relaxed); touch(); });
+                while (parked != 2) yield();
+                first.close(); last.close();
+            }}); }},
         {"cancel, then seeing it done", silence, [] { const cancel_scope s = with_cancel({});
             in_turn({[&] { s.done().recv(); touch(); }, [&] { touch(); s.cancel(); }}); }},
         {"a context that is not done", race, [] { const cancel_scope s = with_cancel({});
