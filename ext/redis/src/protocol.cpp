@@ -8,14 +8,13 @@
 namespace gort::redis::detail {
 namespace {
 
-int format_into(char** target, command words, const char** starts, std::size_t* sizes) {
+long long format_into(char** target, command words, const char** starts, std::size_t* sizes) {
     for (std::size_t i = 0; i < words.size(); ++i) {
         const std::string_view word = words[i].bytes();
         starts[i] = word.data();
         sizes[i] = word.size();
     }
-    return static_cast<int>(
-        redisFormatCommandArgv(target, static_cast<int>(words.size()), starts, sizes));
+    return redisFormatCommandArgv(target, static_cast<int>(words.size()), starts, sizes);
 }
 
 reply_kind kind_of_text(int type) {
@@ -27,7 +26,7 @@ reply_kind kind_of_text(int type) {
 
 encoded_command::encoded_command(command words) {
     constexpr std::size_t few = 16;
-    int size = 0;
+    long long size = 0;
     if (words.size() <= few) {
         std::array<const char*, few> starts;
         std::array<std::size_t, few> sizes;

@@ -98,9 +98,10 @@ public:
 private:
     explicit client(std::shared_ptr<detail::router> routes) : router_(std::move(routes)) {}
 
-    result<std::vector<reply>> run_encoded(const context& ctx, const pipeline& commands,
-                                           std::string_view bytes, std::size_t count,
-                                           site where) const;
+    [[nodiscard]] result<std::vector<reply>> run_encoded(const context& ctx,
+                                                         const pipeline& commands,
+                                                         std::string_view bytes, std::size_t count,
+                                                         site where) const;
 
     std::shared_ptr<detail::router> router_;
 };
