@@ -4,6 +4,8 @@
 
 #include <gort/blocking.hpp>
 
+#include <sched.h>
+
 namespace gort::detail {
 namespace {
 
@@ -62,6 +64,7 @@ void attach(worker& self, processor& taken) noexcept {
     self.alerts.fetch_and(~(attention::lost | attention::preempted), relaxed);
     taken.holder = &self;
     taken.share = sharing::judged;
+    taken.core = sched_getcpu();
     // The thread that last ran the express processor is the likeliest to be woken for it again.
     set_short_slices(self, taken.is_express());
     self.owner.watchman.rouse(); // its fence keeps a trace that starts now from missing this thread

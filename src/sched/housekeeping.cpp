@@ -3,6 +3,8 @@
 #include "sched/processor_bias.hpp"
 #include "sched/search.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 
 namespace gort::detail {
@@ -35,6 +37,7 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
     }
     const nanos elapsed = std::max(now - held.last_housekeeping, nanos{1});
     held.last_housekeeping = held.clock_seen = now;
+    held.core = sched_getcpu();
     const nanos period = held.housekeeping_period;
     held.housekeeping_period = static_cast<std::uint32_t>(std::clamp(
         period * housekeeping_interval / elapsed, nanos{1}, std::min(2 * period, longest_period)));

@@ -48,7 +48,8 @@ struct alignas(cache_line) processor {
     published<std::uint64_t> picks;
     published<std::uint64_t> housekeeping_at; // in picks; others store zero to bring it forward
     published<sharing> share{sharing::judged};
-    thief_gate gate; // closed while it is kept
+    thief_gate gate;         // closed while it is kept
+    published<int> core{-1}; // the holder's, when it last looked
     published<bool> flush_wanted;
     published<bool> shelved{true};            // out of use; changed under the scheduler's lock
     published<std::uint64_t> resumed_at_pick; // when it last went to a suspended goroutine

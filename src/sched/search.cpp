@@ -2,6 +2,8 @@
 
 #include "sched/scheduler.hpp"
 
+#include <sched.h>
+
 #include <array>
 #include <ranges>
 
@@ -21,6 +23,14 @@ nanos spin_until(nanos deadline) noexcept {
     }
 }
 
+/// Whether the kernel woke this thread on the core where `victim` was switching goroutines just
+/// now. The victim then only looks stuck, and robbing it gains no core.
+bool has_displaced(const processor& victim, nanos now) noexcept {
+    constexpr nanos recently = 200 * microsecond;
+    return victim.holder != nullptr && now - victim.last_housekeeping < recently &&
+           victim.core == sched_getcpu();
+}
+
 class thief {
 public:
     explicit thief(processor& held) : held_(held) {}
@@ -33,7 +43,10 @@ public:
         } else if (victim.holder != nullptr) {
             const activity_sample before(victim, real_now());
             const activity_sample after(victim, spin_until(before.time + judging_time));
-            if (after.chattered_since(before)) {
+            // Goroutines that each wake just the next leave nothing for a second core to do.
+            const bool relays =
+                after.picks - before.picks >= 2 && victim.woken.empty() && victim.fresh.empty();
+            if (relays || after.chattered_since(before)) {
                 if (++verdicts_ >= verdicts_to_keep) victim.share = sharing::kept;
                 return nullptr;
             }
@@ -133,6 +146,7 @@ goroutine* search_for_work(runtime_call& call) noexcept {
         for (std::size_t step = 0; step < all.size(); ++step) {
             processor& victim = *all[(first + step) % all.size()];
             if (&victim == &held) continue;
+            if (has_displaced(victim, now)) sched_yield();
             if (goroutine* found = robber.rob(victim)) return found;
             work_may_come |= victim.holder != nullptr && victim.share != sharing::kept;
         }
