@@ -10,6 +10,10 @@ add_executable(gort-network-bench EXCLUDE_FROM_ALL gort/main.cpp)
 target_compile_definitions(gort-network-bench PRIVATE GORT_NETWORK_ROWS)
 target_link_libraries(gort-network-bench PRIVATE gort-bench-net-workloads)
 
+add_executable(gort-wide-bench EXCLUDE_FROM_ALL gort/main.cpp gort/wide.cpp)
+target_compile_definitions(gort-wide-bench PRIVATE GORT_WIDE_ROWS)
+target_link_libraries(gort-wide-bench PRIVATE gort::gort)
+
 add_executable(gort-bench-hogs hogs.cpp)
 target_link_libraries(gort-bench-hogs PRIVATE gort::gort)
 

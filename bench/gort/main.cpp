@@ -17,21 +17,9 @@
 namespace bench {
 namespace {
 
-template <int64_t (*Body)(int64_t)>
-result per_op(int64_t n) {
-    const auto start = gort::clock::now();
-    const int64_t checksum = Body(n);
-    const std::chrono::duration<double, std::nano> elapsed = gort::clock::now() - start;
-    return {elapsed.count() / static_cast<double>(n), "ns/op", checksum};
-}
-
-struct workload {
-    std::string_view name;
-    double size;
-    result (*run)(int64_t n);
-};
-
-#ifdef GORT_NETWORK_ROWS // as bench/go with -tags network
+#if defined(GORT_WIDE_ROWS) // as bench/go with -tags wide
+const auto workloads = wide_workloads();
+#elif defined(GORT_NETWORK_ROWS) // as bench/go with -tags network
 constexpr auto workloads = std::to_array<workload>({
     {"bulk", 40'000, per_op<bulk>},
     {"churn", 10'000, per_op<churn>},
@@ -81,7 +69,7 @@ void run_command(std::span<char*> arguments) {
         for (const workload& each : workloads) std::cout << each.name << '\n';
         return;
     }
-    const auto* chosen = std::ranges::find(workloads, name, &workload::name);
+    const auto chosen = std::ranges::find(workloads, name, &workload::name);
     if (chosen == workloads.end()) fail("no such workload: " + name);
 
     const auto n = std::max<int64_t>(1, static_cast<int64_t>(chosen->size * scale));

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,22 @@ struct result {
     std::string_view unit;
     int64_t checksum;
 };
+
+struct workload {
+    std::string_view name;
+    double size;
+    result (*run)(int64_t n);
+};
+
+template <int64_t (*Body)(int64_t)>
+result per_op(int64_t n) {
+    const auto start = gort::clock::now();
+    const int64_t checksum = Body(n);
+    const std::chrono::duration<double, std::nano> elapsed = gort::clock::now() - start;
+    return {elapsed.count() / static_cast<double>(n), "ns/op", checksum};
+}
+
+std::span<const workload> wide_workloads();
 
 // These return a checksum, and are timed from outside.
 int64_t spawn(int64_t n);
