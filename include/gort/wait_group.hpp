@@ -30,10 +30,11 @@ bool counts_caller(const wait_group* group) noexcept;
 
 class wait_group {
 public:
-    constexpr wait_group() noexcept = default;
+    constexpr wait_group(std::source_location site = std::source_location::current()) noexcept
+        : made_at_(site) {}
     wait_group(const wait_group&) = delete;
     wait_group& operator=(const wait_group&) = delete;
-    /// Waits.
+    /// Waits. Dumps and traces show that at the line that made the group.
     ~wait_group();
 
     /// Like gort::go, and counts the goroutine until it has ended and its captures are destroyed.
@@ -65,6 +66,7 @@ private:
     std::atomic<std::int64_t> state_{0}; // twice the count, plus one while anyone waits
     detail::short_lock lock_;
     detail::wait_list waiters_;
+    std::source_location made_at_;
 };
 
 } // namespace gort

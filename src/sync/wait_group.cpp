@@ -120,7 +120,7 @@ bool counts_caller(const wait_group* group) noexcept {
 } // namespace detail
 
 wait_group::~wait_group() {
-    wait();
+    wait(made_at_);
     const detail::runtime_call call(detail::mobility::stays);
     const std::lock_guard hold(lock_);
 }
