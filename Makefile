@@ -1,26 +1,35 @@
 # A thin front to the CMake presets. Each target installs the Debian packages that it lacks.
 #
-#   make          build everything into build/release
-#   make test     build, then run the tests (PRESET=clang-lto or debug for another build)
+#   make          build everything into build/release (PRESET=core needs no Node and few libraries)
+#   make test     build, then run the tests (PRESET=core, clang-lto or debug for another build)
 #   make test-aarch64   cross-compile the tests, and run them under qemu-user
 #   make demo     find the duplicate files under DIR
 #   make gallery  trace twelve small programs, and make an animated page of each (needs Node)
 #   make bench    compare with Go (ROWS="spawn ring" RUNS=5 SCALE=1 PROCS="1 2")
+#   make bench-wide     the same for variations that have no target
+#   make soak     run a seeded mix of every feature (DURATION=1200 seconds, SEED=1)
 #   make deb      make a Debian package in build/deb (COMPONENTS="http;curl" for fewer than all)
 #   make lint     check formatting, clang-tidy, the scripts, and that each header stands alone
 #   make format   reformat the sources
 
 PRESET = release
 COMPONENTS = all
+DURATION = 1200
+SEED = 1
 DIR = /usr/share
 export DIR
-export CTEST_PARALLEL_LEVEL ?= $(shell nproc)
+# Most tests spend most of their time waiting.
+export CTEST_PARALLEL_LEVEL ?= $(shell echo $$((2 * $$(nproc))))
 
-.PHONY: all test test-aarch64 demo gallery bench deb lint format clean
+beyond_core = components tools services viewer
+more_packages = $(if $(filter clang%,$(PRESET)),clang,$(if $(filter core,$(PRESET)),,$(beyond_core)))
+core_only = -DGORT_BUILD_TESTS=OFF -DGORT_COMPONENTS= -DGORT_BUILD_TOOLS=OFF -DGORT_BUILD_VIEWER=OFF
+
+.PHONY: all test test-aarch64 demo gallery bench bench-wide soak deb lint format clean
 .NOTPARALLEL:
 
 all:
-	@scripts/install-packages library examples tests $(if $(filter clang%,$(PRESET)),clang)
+	@scripts/install-packages library examples tests $(more_packages)
 	cmake --preset $(PRESET)
 	cmake --build --preset $(PRESET)
 
@@ -38,15 +47,15 @@ test-aarch64:
 # Only the result goes to standard output. Status 1 just says that something was unreadable.
 demo:
 	@scripts/install-packages library examples
-	@cmake --preset release -DGORT_BUILD_TESTS=OFF >&2
+	@cmake --preset release $(core_only) >&2
 	@cmake --build --preset release --target samefiles >&2
 	@build/release/examples/samefiles -- "$$DIR" || [ $$? -eq 1 ]
 
 gallery:
 	@scripts/install-packages library examples tools node
-	cmake --preset release -B build/viewer -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_TOOLS=ON -DGORT_BUILD_VIEWER=ON
+	cmake --preset release -B build/viewer -DGORT_BUILD_TESTS=OFF -DGORT_COMPONENTS=
 	cmake --build build/viewer --target gallery gort-trace
-	@examples/gallery/make-pages build/viewer/examples/gallery/gallery build/viewer/tools/trace/gort-trace build/gallery
+	@examples/gallery/make-pages build/viewer/examples/gallery build/viewer/tools/trace/gort-trace build/gallery
 
 # Each script's share of ROWS; empty is all.
 core_rows = $(if $(ROWS),$(or $(filter-out http%,$(ROWS)),none))
@@ -56,16 +65,29 @@ bench:
 	@scripts/install-packages library
 	@scripts/build-yardstick build
 ifneq ($(core_rows),none)
-	@cmake --preset release -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_EXAMPLES=OFF >&2
+	@cmake --preset release $(core_only) -DGORT_BUILD_EXAMPLES=OFF >&2
 	@cmake --build --preset release --target gort-bench >&2
 	@ROWS="$(core_rows)" bench/compare build/yardstick build/release/bench/gort-bench
 endif
 ifneq ($(http_rows),none)
 	@scripts/install-packages http-bench
-	@cmake --preset release -DGORT_BUILD_TESTS=OFF -DGORT_COMPONENTS=http >&2
+	@cmake --preset release $(core_only) -DGORT_COMPONENTS=http >&2
 	@cmake --build --preset release --target hello >&2
-	@ROWS="$(http_rows)" bench/compare-http build/yardstick-hello build/release/examples/hello/hello
+	@ROWS="$(http_rows)" bench/compare-http build/yardstick-hello build/release/examples/hello
 endif
+
+bench-wide:
+	@scripts/install-packages library
+	@scripts/build-yardstick build
+	@cmake --preset release $(core_only) -DGORT_BUILD_EXAMPLES=OFF >&2
+	@cmake --build --preset release --target gort-wide-bench >&2
+	@bench/compare build/yardstick-wide build/release/bench/gort-wide-bench
+
+soak:
+	@scripts/install-packages library examples tests
+	cmake --preset core
+	cmake --build --preset core --target gort-soak gort-soak-thread gort-soak-address
+	tests/soak/run build/core/tests/soak/gort-soak $(DURATION) $(SEED)
 
 deb:
 	@scripts/install-packages library components tools deb
@@ -74,7 +96,7 @@ deb:
 	cmake --build build/deb --target package
 
 lint:
-	@scripts/install-packages library examples tests clang lint
+	@scripts/install-packages library examples tests clang lint $(beyond_core)
 	scripts/format --check
 	cmake --preset lint
 	cmake --build build/lint --target gort-header-check

@@ -1,3 +1,15 @@
+# Every example is built as examples/NAME.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# gort_add_example(DIRECTORY component...) builds it if those components are built.
+function(gort_add_example directory)
+    set(missing ${ARGN})
+    list(REMOVE_ITEM missing ${GORT_COMPONENTS} "")
+    if(NOT missing)
+        add_subdirectory(${directory} ${directory}.dir)
+    endif()
+endfunction()
+
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 
 add_executable(samefiles
@@ -15,10 +27,9 @@ if(GORT_BUILD_TESTS)
     endforeach()
 endif()
 
-add_subdirectory(gallery)
-add_subdirectory(hang)
-add_subdirectory(patterns)
-add_subdirectory(race)
+foreach(directory IN ITEMS gallery hang patterns race)
+    gort_add_example(${directory})
+endforeach()
 
 add_library(example-server OBJECT common/server.cpp)
 target_include_directories(example-server PUBLIC .)
@@ -27,6 +38,7 @@ target_link_libraries(example-server PUBLIC gort::gort)
 foreach(server IN ITEMS echo chat)
     add_executable(${server}-server ${server}/main.cpp)
     target_link_libraries(${server}-server PRIVATE example-server)
+    set_target_properties(${server}-server PROPERTIES OUTPUT_NAME ${server})
 endforeach()
 
 if(GORT_BUILD_TESTS)
@@ -42,15 +54,6 @@ if(GORT_BUILD_TESTS)
         check_server(chat ${check})
     endforeach()
 endif()
-
-# gort_add_example(DIRECTORY component...) builds it if those components are built.
-function(gort_add_example directory)
-    set(missing ${ARGN})
-    list(REMOVE_ITEM missing ${GORT_COMPONENTS} "")
-    if(NOT missing)
-        add_subdirectory(${directory})
-    endif()
-endfunction()
 
 if(http IN_LIST GORT_COMPONENTS)
     add_library(example-http STATIC common/http_server.cpp)

@@ -3,12 +3,15 @@ add_library(gort ${sources})
 add_library(gort::gort ALIAS gort)
 
 # For CMAKE_UNITY_BUILD: each directory is one unit, so private names must differ within it.
+function(gort_group_by_directory)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH directory)
+    cmake_path(GET directory FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 set_target_properties(gort PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source IN LISTS sources)
-  cmake_path(GET source PARENT_PATH directory)
-  cmake_path(GET directory FILENAME group)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-endforeach()
+gort_group_by_directory(${sources})
 
 target_include_directories(gort
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>

@@ -119,7 +119,7 @@ void chat(room& everyone, const example::lifetime& life, const net::connection& 
 
 int main(int argc, char** argv) {
     room everyone;
-    return example::run({"chat-server", "Passes each line that a client sends to all the others.",
+    return example::run({"chat", "Passes each line that a client sends to all the others.",
                          "127.0.0.1:7001", std::bind_front(chat, std::ref(everyone))},
                         argc, argv);
 }

@@ -15,6 +15,6 @@ void echo(const example::lifetime& life, const gort::net::connection& client) {
 } // namespace
 
 int main(int argc, char** argv) {
-    return example::run({"echo-server", "Sends back whatever it is sent.", "127.0.0.1:7000", echo},
-                        argc, argv);
+    return example::run({"echo", "Sends back whatever it is sent.", "127.0.0.1:7000", echo}, argc,
+                        argv);
 }

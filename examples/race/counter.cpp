@@ -1,5 +1,5 @@
 // Ten goroutines count to ten: with a data race, and with each of three mends.
-// Usage: race-counter racy|mutex|atomic|channel
+// Usage: race racy|mutex|atomic|channel
 #include <gort/gort.hpp>
 
 #include <atomic>
@@ -62,7 +62,7 @@ int main(int argc, char** argv) {
     const std::map<std::string_view, int (*)()> ways{
         {"racy", racy}, {"mutex", with_mutex}, {"atomic", with_atomic}, {"channel", with_channel}};
     if (argc != 2 || !ways.contains(argv[1])) {
-        std::cerr << "usage: race-counter racy|mutex|atomic|channel\n";
+        std::cerr << "usage: race racy|mutex|atomic|channel\n";
         return 2;
     }
     std::cout << ways.at(argv[1])() << '\n';

@@ -27,7 +27,8 @@ bool keep_house(runtime_call& call, processor& held) noexcept;
 
 /// Whether the goroutine that is about to be queued is likely to run here in a moment: it is alone,
 /// and the caller is ending or, judging by last time, about to park. The monitor catches mistakes.
-inline bool will_run_soon(const runtime_call& call, const processor& held) noexcept {
+[[gnu::always_inline]] inline bool will_run_soon(const runtime_call& call,
+                                                 const processor& held) noexcept {
     goroutine* caller = call.current();
     return (caller == nullptr || std::exchange(caller->hands_over, false)) && !held.has_work();
 }

@@ -86,7 +86,7 @@ struct alignas(cache_line) processor {
         return (share == sharing::kept || !gate.is_open()) && holder != nullptr;
     }
 
-    [[nodiscard]] bool has_work() const noexcept {
+    [[nodiscard, gnu::always_inline]] bool has_work() const noexcept {
         return next.load(std::memory_order_relaxed) != nullptr || !woken.empty() || !fresh.empty();
     }
 

@@ -27,6 +27,8 @@ gort_add_sanitized_suite(tsan thread -Select.TakesAnLvalueAsItWasBeforeWaiting* 
 # knows nothing of fences, which here only decide who sees a flag and never publish plain memory.
 get_target_property(library_sources gort SOURCES)
 add_library(gort-own-races STATIC ${library_sources})
+set_target_properties(gort-own-races PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+gort_group_by_directory(${library_sources})
 target_include_directories(gort-own-races
     PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_features(gort-own-races PUBLIC cxx_std_23)
@@ -34,8 +36,6 @@ target_compile_definitions(gort-own-races PRIVATE GORT_CHECK_OWN_RACES)
 target_compile_options(gort-own-races
     PUBLIC -O0 -g1 -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -Wno-tsan
     PRIVATE -fcf-protection=none -idirafter${GORT_BACKTRACE_INCLUDE_DIR})
-target_precompile_headers(gort-own-races PRIVATE
-    ${PROJECT_SOURCE_DIR}/src/sched/wait.hpp <gort/gort.hpp> <mutex> <ranges>)
 target_link_options(gort-own-races PUBLIC -fsanitize=thread)
 target_link_libraries(gort-own-races PRIVATE Boost::context Threads::Threads backtrace)
 
