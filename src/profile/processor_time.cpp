@@ -79,8 +79,14 @@ private:
 
     void stop() noexcept {
         if (!timers_) return;
-        stop_.signal();
-        pthread_join(follower_, nullptr);
+        if (getpid() == process_) {
+            stop_.signal();
+            pthread_join(follower_, nullptr);
+        } else { // the child of a fork has neither the thread nor the timers
+            std::construct_at(&processor_gate);
+            static_cast<void>(
+                timers_.release()); // NOLINT(*-unused-return-value): perhaps half changed
+        }
         stop_timers();
     }
 
@@ -95,6 +101,7 @@ private:
     }
 
     const nanos period_;
+    const pid_t process_ = getpid();
     const nanos used_before_ = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     std::unique_ptr<thread_timers> timers_; // the follower's, while it runs
     pthread_t follower_{};

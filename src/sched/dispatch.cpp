@@ -102,9 +102,9 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
 
 [[gnu::always_inline]] inline void announce_end(runtime_call& call,
                                                 const goroutine& ended) noexcept {
-    if (ended.on_end != nullptr) ended.on_end(call, ended.on_end_argument);
     if (observers::any()) [[unlikely]]
-        trace::ends(*call.thread(), ended);
+        return trace::ends(call, ended);
+    ended.call_on_end(call);
 }
 
 /// Otherwise it ends the goroutine's delay.

@@ -114,6 +114,10 @@ struct alignas(cache_line) goroutine : pooled, resumable {
     [[nodiscard]] std::uint8_t needs_now() const noexcept { return glance(needs); }
     void set_needs(std::uint8_t later) noexcept { std::atomic_ref(needs).store(later, relaxed); }
 
+    void call_on_end(runtime_call& call) const noexcept {
+        if (on_end != nullptr) on_end(call, on_end_argument);
+    }
+
     [[nodiscard]] bool has_started() const noexcept { return own_stack != nullptr; }
 
     void adopt(goroutine_extras* made) noexcept {

@@ -145,6 +145,11 @@ public:
         if (watcher_ != nullptr) host_.unblock(*watcher_, true);
     }
 
+    [[nodiscard]] bool is_stopping() {
+        const std::lock_guard hold(lock_);
+        return stopping_;
+    }
+
     /// The visitor has each processor to itself.
     template <class Visit>
     void for_each_idle(Visit visit) {

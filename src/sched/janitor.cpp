@@ -25,6 +25,11 @@ void* worker_body(void* argument) {
     auto& self = *static_cast<worker*>(argument);
     mark_own_thread(); // for the destructors of its thread-locals
     run_worker(self);
+    // The race detector calls it a leak if the process ends before the janitor has joined a thread.
+    if (sanitizers::detects_races() && !self.owner.idle.is_stopping() &&
+        !self.claimed.exchange(true)) {
+        pthread_detach(pthread_self());
+    }
     self.finished.store(true, std::memory_order_release);
     return nullptr;
 }
@@ -61,7 +66,9 @@ void janitor::stop() noexcept {
     stopping_ = false;
     thread_id_ = 0;
     for (worker* one = workers_; one != nullptr; one = one->next_worker) {
-        if (std::exchange(one->joinable, false)) pthread_join(one->thread, nullptr);
+        if (!std::exchange(one->joinable, false)) continue;
+        if (!one->claimed.exchange(true)) pthread_join(one->thread, nullptr);
+        for (backoff waiting; !one->finished;) waiting.pause();
     }
     threads_ = 0;
     owner_.watchman.stop();
@@ -160,6 +167,7 @@ int janitor::start_worker() noexcept {
         workers_ = record;
     }
     record->finished.store(false, relaxed);
+    record->claimed.store(false, relaxed);
     threads_.fetch_add(1, relaxed);
     const int error =
         start_thread(record->thread, "gort-worker", &worker_mask_, worker_body, record);
@@ -170,7 +178,8 @@ int janitor::start_worker() noexcept {
 
 void janitor::join_finished() noexcept {
     for (worker* one = workers_; one != nullptr; one = one->next_worker) {
-        if (one->joinable && one->finished && pthread_tryjoin_np(one->thread, nullptr) == 0) {
+        if (one->joinable && one->finished &&
+            (one->claimed || pthread_tryjoin_np(one->thread, nullptr) == 0)) {
             one->joinable = false;
         }
     }

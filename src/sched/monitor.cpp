@@ -31,7 +31,7 @@ constexpr nanos trial_interval = 8 * millisecond;
 void force_gate(processor& subject) noexcept {
     subject.gate.try_force(processors_as_users::fence_all, [&] {
         const worker* holder = subject.holder;
-        return holder != nullptr && !holder->is_inside();
+        return holder != nullptr && holder->is_soon_outside();
     });
 }
 
@@ -64,10 +64,19 @@ void monitor::hurry() noexcept {
     if (!hurried_.load(relaxed) && !hurried_.exchange(true, relaxed)) bell_.signal();
 }
 
+void monitor::review_queues(nanos now) noexcept {
+    for (const processor* one : owner_.processors()) {
+        seen_[one->index].queue.review(*one, now, queue_stalls_);
+    }
+}
+
 void monitor::sleep_while_idle() noexcept {
     asleep_.store(true, relaxed);
     full_fence();
-    if (owner_.all_idle() && owner_.suspended.empty() && !stopping_) bell_.wait();
+    if (owner_.all_idle() && owner_.suspended.empty() && !stopping_) {
+        review_queues(real_now()); // what was there at the last look may have run since
+        bell_.wait();
+    }
     asleep_.store(false, relaxed);
     const nanos now = real_now();
     for (const processor* one : owner_.processors()) seen_[one->index].queue.skip_to(now);
@@ -82,10 +91,8 @@ void monitor::run() noexcept {
     while (!stopping_) {
         ticks_ = ticks_ + 1;
         const nanos now = real_now();
-        for (processor* one : owner_.processors()) {
-            seen_[one->index].queue.review(*one, now, queue_stalls_);
-            review_sharing(*one, now);
-        }
+        review_queues(now);
+        for (processor* one : owner_.processors()) review_sharing(*one, now);
         poll_if_neglected(now);
         const nanos next_look = relieve_stalls(now);
         rescue_suspended(now);

@@ -51,6 +51,7 @@ private:
     };
 
     void run() noexcept;
+    void review_queues(nanos now) noexcept;
     void sleep_while_idle() noexcept;
     void poll_if_neglected(nanos now) noexcept;
     /// Returns when to look again, at the latest.

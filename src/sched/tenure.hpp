@@ -63,6 +63,15 @@ struct tenure {
 
     // The monitor's side.
 
+    /// Whether it is outside at some moment within a few microseconds, however briefly.
+    [[nodiscard]] bool is_soon_outside(unsigned looks = 4096) const noexcept {
+        const std::uint32_t first = crossings.load(acquire); // as in is_inside()
+        for (; first % 2 != 0 && crossings.load(acquire) == first; --looks) {
+            if (looks == 0) return false;
+        }
+        return true;
+    }
+
     /// True if the processor is now the caller's; the thread will find `lost` and `marks`.
     /// `still_holds` says whether it has the processor that the caller means.
     template <class Check>

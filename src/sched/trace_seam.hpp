@@ -1,4 +1,4 @@
-// What the runtime tells src/trace. Each call is made only if observers::any(), and does nothing
+// What the runtime tells src/trace. Each call is made only if observers::any(), and records nothing
 // unless a trace is being taken. Those that take a thread are for inside a call; null is a plain
 // one.
 #pragma once
@@ -13,6 +13,7 @@
 
 namespace gort::detail {
 
+class runtime_call;
 struct goroutine;
 struct processor;
 struct worker;
@@ -54,7 +55,8 @@ void runs(worker& thread) noexcept;
 void parks(worker& thread) noexcept;
 void yields(worker& thread, wake_cause cause) noexcept;
 void suspends(worker& thread, wake_reason reason) noexcept;
-void ends(worker& thread, const goroutine& ended) noexcept;
+/// Calls `on_end` too, after which the goroutine's code may be unloaded.
+void ends(runtime_call& call, const goroutine& ended) noexcept;
 
 void attached(worker& thread) noexcept;
 void detached(worker& thread) noexcept;

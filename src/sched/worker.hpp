@@ -82,6 +82,7 @@ struct alignas(cache_line) worker : tenure {
     worker* next_worker = nullptr;
     pthread_t thread{};
     std::atomic<bool> finished{false};
+    std::atomic<bool> claimed{false}; // its thread has been detached, or is being joined
     bool joinable = false;
 
     /// Hands a processor to this thread, which is suspended or pinned and will await it.

@@ -112,10 +112,13 @@ void suspends(worker& thread, wake_reason reason) noexcept {
     if (is_on()) emit(&thread, event::suspend, reason);
 }
 
-void ends(worker& thread, const goroutine& ended) noexcept {
-    if (!is_on()) return;
+void ends(runtime_call& call, const goroutine& ended) noexcept {
+    if (!is_on()) return ended.call_on_end(call);
+    worker& thread = *call.thread();
+    const std::uint32_t start_site = sites::id_of(ended.start_site);
     see_running(thread, ended.id);
-    emit(&thread, event::end, sites::id_of(ended.start_site));
+    ended.call_on_end(call);
+    emit(&thread, event::end, start_site);
     thread.trace.goroutine = 0;
 }
 

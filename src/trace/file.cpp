@@ -32,7 +32,7 @@ std::uint64_t unsigned_of(std::int64_t number) noexcept {
 
 destination::destination(const std::string& path)
     : descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)),
-      name_("'" + path + "'") {
+      name_("'" + path + "'"), locks_(true) {
     if (descriptor_ < 0) fail(errno);
     // Only the lock's holder empties the file. A pipe or a device has nothing to empty.
     int error = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK ? EBUSY : 0;
@@ -49,10 +49,13 @@ destination::destination(int descriptor)
 }
 
 destination::destination(destination&& other) noexcept
-    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)),
+      locks_(other.locks_) {}
 
 destination::~destination() {
-    if (descriptor_ >= 0) close(descriptor_);
+    if (descriptor_ < 0) return;
+    if (locks_) flock(descriptor_, LOCK_UN); // the child of a fork would keep it locked
+    close(descriptor_);
 }
 
 // The writer thread blocks all signals, so a closed pipe is only an error.
@@ -92,7 +95,6 @@ void file::add_block(block kind, std::span<const std::byte> tail, Fields... fiel
     header.header_check = trace_format::checksum(
         std::as_bytes(std::span(&header, 1)).first(offsetof(block_header, header_check)));
     std::memcpy(&pending_[start], &header, sizeof header);
-    if (pending_.size() >= bytes_per_write) flush();
 }
 
 file::file(destination target, ticks::moment origin, std::uint64_t begin)
@@ -138,6 +140,7 @@ void file::add_stream(std::uint32_t stream, std::span<const std::byte> events) {
 
 void file::add_events(const chunk& source, std::uint32_t from, std::uint32_t to) {
     if (to > from) add_stream(source.stream, std::span(source.bytes).subspan(from, to - from));
+    if (pending_.size() >= bytes_per_write) flush();
 }
 
 void file::add_loss(const chunk& source) {
@@ -153,6 +156,7 @@ void file::flush() noexcept {
     if (error_ == 0) error_ = target_.write(pending_);
     totals_.bytes += pending_.size();
     pending_.clear();
+    if (pending_.capacity() > 4 * bytes_per_write) pending_.shrink_to_fit(); // after a large census
 }
 
 trace_totals file::finish(std::uint64_t end) {

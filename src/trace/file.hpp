@@ -31,10 +31,12 @@ public:
 private:
     int descriptor_;
     std::string name_;
+    bool locks_ = false;
 };
 
 class file {
 public:
+    /// Writes nothing before add_events() or flush(), since a pipe may have no reader yet.
     /// `origin` is when recording began, and `begin` the tick from which the events are complete.
     file(destination target, ticks::moment origin, std::uint64_t begin);
 

@@ -29,7 +29,6 @@ void recorder::start_file(destination target) {
     file_.emplace(std::move(target), origin, origin.ticks);
     file_epoch_ = begin_epoch();
     file_->add_census();
-    file_->flush();
 }
 
 trace_totals recorder::stop_file() {
@@ -60,9 +59,9 @@ void recorder::stop_flight() {
 }
 
 trace_totals recorder::snapshot(destination target) {
+    const std::uint64_t end = ticks::now(); // as in stop_file()
     drain();
-    const std::uint64_t end = ticks::now();
-    file out(std::move(target), flight_->origin, flight_->complete_from);
+    file out(std::move(target), flight_->origin, std::min(flight_->complete_from, end));
     out.add_census();
     const auto add = [&](const chunk* one) {
         if (one->epoch < flight_->first_epoch) return;

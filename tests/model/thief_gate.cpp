@@ -59,7 +59,7 @@ private:
 
     void force() {
         gate_.try_force([] { static_cast<void>(detail::heavy_fence()); },
-                        [this] { return !holder_.is_inside(); });
+                        [this] { return holder_.is_soon_outside(1); });
     }
 
     static constexpr std::uint32_t capacity = 4;

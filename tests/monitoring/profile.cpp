@@ -6,6 +6,8 @@
 
 #include <poll.h>
 #include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -249,6 +251,21 @@ TEST(GoroutineProfile, CountsThemByStackAndState) {
     EXPECT_EQ(share_of(taken, "", "running").count, 1);
     release.close();
     lock.unlock();
+}
+
+TEST(Profile, TheChildOfAForkCanDropItsParentsProfiler) {
+    in_fresh_process([] {
+        std::optional<profiler> inherited(std::in_place, profile_kind::processor_time);
+        const pid_t child = fork();
+        if (child == 0) {
+            run([] {}); // its threads take the place of the profiler's
+            inherited.reset();
+            _exit(0);
+        }
+        int status = -1;
+        waitpid(child, &status, 0);
+        EXPECT_EQ(status, 0);
+    });
 }
 
 } // namespace

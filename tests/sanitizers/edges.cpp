@@ -136,6 +136,8 @@ std::vector<sanitizer_case> other_cases() {
                 while (parked != 2) yield();
                 first.close(); last.close();
             }}); }},
+        {"a thread that has only just ended", silence, [] { run([] { static_cast<void>(new pin_thread); });
+            std::this_thread::sleep_for(50ms); }},
         {"cancel, then seeing it done", silence, [] { const cancel_scope s = with_cancel({});
             in_turn({[&] { s.done().recv(); touch(); }, [&] { touch(); s.cancel(); }}); }},
         {"a context that is not done", race, [] { const cancel_scope s = with_cancel({});

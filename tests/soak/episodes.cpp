@@ -236,6 +236,9 @@ count stalls(dice& random) {
 }
 
 count simulations(dice& random) {
+    static mutex
+        sole; // a simulator is kept for each that have run at once, which would look like a leak
+    const std::lock_guard hold(sole);
     count ticks = 0;
     simulate({.seed = random()}, [&] {
         const ticker clock_face(1min);

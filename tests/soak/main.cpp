@@ -69,7 +69,8 @@ int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): that fai
     dice seeds(argc == 3 ? std::stoul(argv[2]) : 1);
     std::vector<tally> tallies(episodes().size());
 
-    gort::run([] {
+    gort::run([&] {
+        for (const episode& one : episodes()) one.run(seeds);
         std::ostream nowhere(nullptr);
         gort::dump_goroutines(nowhere); // the symbol tables are read once, and kept
     });

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 
@@ -109,6 +110,21 @@ TEST(TraceControl, CountsWhatASlowFileLoses) {
     EXPECT_EQ(kept + totals.lost_events, made);
 }
 
+TEST(TraceControl, StartsOnAPipeThatNoOneReadsYet) {
+    const chan<int> never_sent;
+    wait_group group;
+    const close_guard release(never_sent);
+    for (int i = 0; i < 2000; ++i) { // their names alone would fill the pipe
+        group.go({.name = std::string(longest_trace_text, 'x')},
+                 [&] { static_cast<void>(never_sent.recv()); });
+    }
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    start_trace(ends[1]);
+    std::ranges::for_each(ends, close);
+    EXPECT_TRUE(mentions(message_of<std::system_error>(stop_trace), {"Broken pipe"}));
+}
+
 /// Runs `body` in a new process with GORT_TRACE set, which must end as `expected`.
 class traced_process {
 public:
@@ -167,14 +183,19 @@ TEST(TraceControl, AForkedChildLeavesTheFileAlone) {
         const pid_t child = fork();
         if (child == 0) {
             run([] { trace_mark("child"); });
+            static_cast<void>(std::raise(SIGSTOP));
             std::exit(is_tracing() ? 1 : 0); // NOLINT(concurrency-mt-unsafe)
         }
         int status = -1;
-        waitpid(child, &status, 0);
-        EXPECT_EQ(status, 0);
+        waitpid(child, &status, WUNTRACED);
         trace_mark("after");
         stop_trace();
-        EXPECT_EQ(recording(file.path).marks(), (std::vector<std::string>{"before", "after"}));
+        const std::vector<std::string> marks = recording(file.path).marks();
+        EXPECT_EQ(marks, (std::vector<std::string>{"before", "after"}));
+        EXPECT_NO_THROW(flight_recorder().snapshot(file.path)) << "the child keeps it locked";
+        kill(child, SIGCONT);
+        waitpid(child, &status, 0);
+        EXPECT_EQ(status, 0);
     });
 }
 
