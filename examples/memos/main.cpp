@@ -23,7 +23,9 @@ constexpr std::string_view description = R"(Keeps memos in an SQLite file, by de
   GET    /memos?after=ID&limit=N  lists up to 100, oldest first
   GET    /memos/ID                shows one
   PUT    /memos/ID                replaces its text
-  DELETE /memos/ID                deletes it)";
+  DELETE /memos/ID                deletes it
+
+It has no passwords, so it answers only to its address, localhost and the name given as --domain.)";
 
 json as_json(const memo& shown) {
     return {{"id", shown.id}, {"text", shown.text}, {"created", shown.created}};
@@ -115,12 +117,17 @@ http::handler with_json_errors(http::handler inner) {
 
 int main(int argc, char** argv) {
     std::string path = "memos.db";
+    std::string domain;
     std::optional<memos::store> all;
-    const auto open = [&] { return memos::with_json_errors(memos::routes_for(all.emplace(path))); };
-    return example::run_http({.name = "memos",
-                              .description = memos::description,
-                              .default_address = "127.0.0.1:8081",
-                              .settings = {{"database", "FILE", &path}},
-                              .make_handler = open},
-                             argc, argv);
+    const auto open = [&] {
+        return memos::with_json_errors(
+            gort::http::refusing_domains(memos::routes_for(all.emplace(path)), {domain}));
+    };
+    return example::run_http(
+        {.name = "memos",
+         .description = memos::description,
+         .default_address = "127.0.0.1:8081",
+         .settings = {{"database", "FILE", &path}, {"domain", "NAME", &domain}},
+         .make_handler = open},
+        argc, argv);
 }

@@ -1,5 +1,6 @@
 gort_add_component(http
     src/exchange.cpp
+    src/hosts.cpp
     src/parser.cpp
     src/request_reader.cpp
     src/response_writer.cpp

@@ -122,9 +122,10 @@ result<void> response_writer::finish(std::string_view bytes) {
 }
 
 void response_writer::refuse(const error& reason, bool close) {
+    const bool was_closing = state_.close;
     reset();
     state_.status = reason.status();
-    state_.close = close;
+    state_.close = close || was_closing;
     put_header("X-Content-Type-Options", "nosniff", false);
     static_cast<void>(finish(std::string(reason.what()) + '\n'));
 }
@@ -152,7 +153,12 @@ result<void> response_writer::emit(std::string_view bytes, bool last) {
 
     const bool joined = size <= most_copied;
     if (joined) out_.append(gathered_).append(bytes).append(ending);
-    if (joined && out_.empty()) return {};
+    if (joined && out_.empty()) {
+        // The close stands for the last chunk, and so must fail where writing that would.
+        if (ends_by_closing()) state_.failure = stream_.raw().alive().err();
+        if (state_.failure) return std::unexpected(state_.failure);
+        return {};
+    }
     std::array<net::const_buffer, 4> pieces{out_, gathered_, bytes, ending};
     const result<void> sent = stream_.write(std::span(pieces).first(joined ? 1 : pieces.size()));
     gathered_.clear();

@@ -109,10 +109,23 @@ void answer_unrouted(const std::set<std::string_view>& allowed, response& answer
     answer.set_status(405).set_header("Allow", list).send("this path allows only " + list + '\n');
 }
 
-/// The names are the router's, so they must not outlast its call.
-struct parameters_guard {
-    route_parameters& parameters;
-    ~parameters_guard() { parameters.names = {}; }
+/// The names are the router's, so they must not outlast its call. Those of an outer router come
+/// back.
+class parameters_guard {
+public:
+    explicit parameters_guard(route_parameters& current) : current_(current) {
+        if (!current.names.empty()) outer_ = std::exchange(current, {});
+    }
+    parameters_guard(const parameters_guard&) = delete;
+    parameters_guard& operator=(const parameters_guard&) = delete;
+    ~parameters_guard() {
+        current_.names = {};
+        if (!outer_.names.empty()) current_ = std::move(outer_);
+    }
+
+private:
+    route_parameters& current_;
+    route_parameters outer_;
 };
 
 } // namespace
@@ -155,8 +168,8 @@ router& router::add(std::string_view method, std::string_view pattern, handler a
 void router::operator()(request& asked, response& answer) const {
     using namespace detail;
     const request_head& head = asked.state_->reader.head();
-    const parameters_guard guard{asked.state_->parameters};
-    auto& [names, values] = guard.parameters;
+    const parameters_guard guard(asked.state_->parameters);
+    auto& [names, values] = asked.state_->parameters;
     const auto search = [&](auto accept) {
         values.clear();
         return !nodes_.empty() && head.parts.path.starts_with('/') &&

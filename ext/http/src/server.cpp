@@ -6,7 +6,11 @@
 #include <gort/semaphore.hpp>
 #include <gort/wait_group.hpp>
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include <algorithm>
+#include <deque>
 #include <stdexcept>
 
 namespace gort::http {
@@ -59,6 +63,14 @@ result<void> run_service(const context& running, const handler& answer, const op
     return outcome;
 }
 
+/// How many connections wait in the kernel's queue. Zero unless it is TCP's.
+std::size_t queue_length(const net::listener& door) noexcept {
+    tcp_info state{};
+    socklen_t size = sizeof state;
+    if (::getsockopt(door.native_handle(), IPPROTO_TCP, TCP_INFO, &state, &size) != 0) return 0;
+    return state.tcpi_unacked; // its meaning for a listener
+}
+
 class acceptor {
 public:
     acceptor(service& server, const net::listener& door)
@@ -70,36 +82,60 @@ public:
         for (;;) {
             result<net::connection> client = door_.accept(server_.running);
             if (!client) return client.error();
-            admit(*std::move(client));
+            waiting_.push_back(*std::move(client));
+            if (const result<void> placed = await_place(server_.running); !placed) {
+                return placed.error();
+            }
+            start_next();
         }
     }
 
-    /// Closing would reset the clients in the kernel's queue, whose requests have been sent. The
-    /// queue may be refilled as fast as it empties, so this gives up after a while.
     void admit_backlog() {
-        constexpr std::size_t most = 65'536;
-        const cancel_scope patience = with_timeout(server_.alive, std::chrono::seconds(5));
-        std::vector<net::connection> queued;
-        while (queued.size() < most && has_input(door_)) {
-            result<net::connection> client = door_.accept(patience);
-            if (!client) break;
-            queued.push_back(*std::move(client));
-        }
+        take_backlog();
         door_.close();
-        for (net::connection& client : queued) admit(std::move(client));
+        while (!waiting_.empty() && await_place(server_.alive)) start_next();
+        if (!waiting_.empty()) server_.has_cut_short = true;
+        waiting_.clear();
     }
 
 private:
-    void admit(net::connection client) {
-        if (!places_.try_acquire()) {
-            server_.crowded.store(true, std::memory_order_relaxed);
-            const result<void> placed = places_.acquire(server_.alive);
-            server_.crowded.store(false, std::memory_order_relaxed);
-            if (!placed) {
+    /// Closing would reset the clients in the kernel's queue, whose requests have been sent. The
+    /// queue may be refilled as fast as it empties, so latecomers are taken only for a while.
+    void take_backlog() {
+        constexpr std::size_t most = 65'536;
+        const std::size_t owed = queue_length(door_);
+        const clock::time_point last_call = clock::now() + std::chrono::seconds(5);
+        for (std::size_t taken = 0;
+             (taken < owed || (taken < most && clock::now() < last_call)) && has_input(door_);) {
+            if (server_.alive.err()) {
                 server_.has_cut_short = true;
                 return;
             }
+            // Accepting may need a descriptor that only serving these will free, so it waits
+            // briefly.
+            while (!waiting_.empty() && places_.try_acquire()) start_next();
+            const cancel_scope brief = with_timeout(server_.alive, std::chrono::milliseconds(20));
+            if (result<net::connection> client = door_.accept(brief)) {
+                waiting_.push_back(*std::move(client));
+                ++taken;
+            } else if (!brief.err()) {
+                return;
+            }
         }
+    }
+
+    result<void> await_place(const context& limit) {
+        if (places_.try_acquire()) return {};
+        server_.crowded.store(true, std::memory_order_relaxed);
+        const result<void> placed = places_.acquire(limit);
+        server_.crowded.store(false, std::memory_order_relaxed);
+        return placed;
+    }
+
+    /// In a place that has been acquired.
+    void start_next() {
+        net::connection client = std::move(waiting_.front());
+        waiting_.pop_front();
         sessions_.go({.name = "http", .stack_size = server_.settings.stack_size},
                      [this, place = semaphore_guard(places_, 1, std::adopt_lock),
                       client = std::move(client)] { run_session(server_, client); });
@@ -108,6 +144,7 @@ private:
     service& server_;
     const net::listener& door_;
     semaphore places_;
+    std::deque<net::connection> waiting_; // accepted, and with no place yet
     wait_group sessions_; // last, since its destructor waits for those that use the rest
 };
 

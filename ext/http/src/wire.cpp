@@ -1,5 +1,7 @@
 #include "wire.hpp"
 
+#include <gort/sleep.hpp>
+
 #include <poll.h>
 
 #include <algorithm>
@@ -10,6 +12,7 @@ namespace {
 
 constexpr std::size_t most_read_ahead = 4096;
 constexpr std::chrono::seconds linger_time{2};
+constexpr std::chrono::seconds hang_up_check_period{1};
 
 void drop_front(std::span<net::const_buffer>& pieces, std::size_t count) noexcept {
     while (!pieces.empty() && count >= pieces.front().size()) {
@@ -19,13 +22,18 @@ void drop_front(std::span<net::const_buffer>& pieces, std::size_t count) noexcep
     if (!pieces.empty()) pieces.front() = pieces.front().after(count);
 }
 
+/// Whether any of `events` holds now.
+bool shows_event(const net::socket& socket, short events) noexcept {
+    pollfd asked{socket.native_handle(), events, 0};
+    while (::poll(&asked, 1, 0) < 0 && errno == EINTR) {
+    }
+    return (asked.revents & events) != 0;
+}
+
 } // namespace
 
 bool has_input(const net::socket& socket) noexcept {
-    pollfd asked{socket.native_handle(), POLLIN, 0};
-    while (::poll(&asked, 1, 0) < 0 && errno == EINTR) {
-    }
-    return (asked.revents & POLLIN) != 0;
+    return shows_event(socket, POLLIN);
 }
 
 std::size_t wire::take_read_ahead(net::mutable_buffer into) {
@@ -84,6 +92,12 @@ void wire::read_ahead(const context& watching, const cancel_scope& request) {
             return;
         }
     }
+    // With input unread there is no waiting for the end, but the kernel can be asked about it.
+    if (client_.native_handle() < 0) return;
+    while (!shows_event(client_, POLLRDHUP | POLLHUP | POLLERR)) {
+        if (!sleep_for(watching, hang_up_check_period)) return;
+    }
+    request.cancel();
 }
 
 // Inlined, its buffer would add to the stack of every idle connection.

@@ -38,8 +38,8 @@ public:
     /// Uses up `pieces`. After a failure, alive() is done.
     [[gnu::always_inline]] inline result<void> write(std::span<net::const_buffer> pieces);
 
-    /// Until stop_watching() or the next read, a goroutine reads ahead, and cancels `request` if it
-    /// comes to the end of the stream.
+    /// Until stop_watching() or the next read, a goroutine reads ahead, and cancels `request` if
+    /// the client hangs up.
     void watch(const cancel_scope& request);
     void stop_watching() noexcept;
 

@@ -152,6 +152,16 @@ TEST(HttpResponse, AnErrorGivesItsStatus) {
     EXPECT_FALSE(got.closes);
 }
 
+TEST(HttpResponse, AnErrorDropsTheHeadersButStillCloses) {
+    const auto respond = answering([](http::response& response) {
+        response.set_header("Early", "1").set_header("Connection", "close");
+        throw http::error(403, "no");
+    });
+    const reply got = ask(respond, get_of("/") + get_of("/"));
+    EXPECT_TRUE(got.closes);
+    EXPECT_FALSE(got.head.contains("Early"));
+}
+
 TEST(HttpResponse, AFailureAfterTheHeadCannotPassForSuccess) {
     const auto respond = answering([](http::response& response) {
         EXPECT_TRUE(response.write("part") && response.flush());

@@ -82,5 +82,36 @@ TEST(HttpRouter, RefusesBadPatterns) {
     EXPECT_THROW(routes.get("/", nullptr), std::invalid_argument);
 }
 
+TEST(HttpRouter, AnInnerRouterGivesTheParametersBack) {
+    http::router inner;
+    inner.get("/{a}/{b}", [](http::request& request, http::response& response) {
+        if (request.param("b") == "throw") throw http::error(400, "no");
+        EXPECT_TRUE(response.write(request.param("a")));
+    });
+    http::router outer;
+    outer.get("/u/{id...}", [&](http::request& request, http::response& response) {
+        try {
+            inner(request, response);
+        } catch (const http::error&) {
+            EXPECT_TRUE(response.write("caught"));
+        }
+        EXPECT_EQ(request.param("id"), request.path().substr(3));
+    });
+    EXPECT_EQ(ask(outer, get_of("/u/7")).body, "u");
+    EXPECT_EQ(ask(outer, get_of("/u/throw")).body, "caught");
+    EXPECT_EQ(ask(outer, get_of("/u/7/8")).status, 404);
+}
+
+TEST(HttpHosts, RefusesOtherDomains) {
+    const http::handler guarded = http::refusing_domains(echo_body, {"own.example"});
+    const auto status_for = [&](const std::string& host) {
+        return ask(guarded, "GET / HTTP/1.1\r\nHost: " + host + "\r\n\r\n").status;
+    };
+    for (const char* host : {"LocalHost:1", "127.0.0.1", "[::1]", "[::1]:80", "Own.Example:80"})
+        EXPECT_EQ(status_for(host), 200) << host;
+    for (const char* host : {"example", "localhost.example", "127.0.0.1.example:80"})
+        EXPECT_EQ(status_for(host), 421) << host;
+}
+
 } // namespace
 } // namespace gort::test

@@ -2,7 +2,10 @@
 #include "client.hpp"
 #include "support/support.hpp"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 namespace gort::test {
 namespace {
@@ -96,6 +99,90 @@ TEST(HttpServer, AnswersItsBacklogWhenStopped) {
         EXPECT_EQ(replies_in(read_to_end(link)).at(0).body, link.local_address().to_string());
     }
     EXPECT_EQ(door.native_handle(), -1);
+}
+
+TEST(HttpServer, AnswersABacklogThatOutnumbersItsDescriptors) {
+    const auto door = net::listen(net::tcp, "127.0.0.1:0").value();
+    std::vector<net::connection> links;
+    for (int i = 0; i < 60; ++i) {
+        send_text(links.emplace_back(net::dial(net::tcp, door.local_address().to_string()).value()),
+                  post_of("body"));
+        ASSERT_TRUE(links.back().close_write()); // or the server would linger
+    }
+    const cancel_scope stopped = with_cancel({});
+    stopped.cancel();
+    http::options settings = patient_options();
+    settings.max_connections = 3;
+
+    rlimit usual{};
+    ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    const int first_free = ::fcntl(door.native_handle(), F_DUPFD_CLOEXEC, 0);
+    ::close(first_free);
+    const rlimit tight{static_cast<rlim_t>(first_free) + 10, usual.rlim_max};
+    ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &tight), 0);
+    EXPECT_TRUE(http::serve(stopped, door, echo_body, settings));
+    ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
+    for (const net::connection& link : links) EXPECT_TRUE(read_to_end(link).ends_with("body"));
+}
+
+TEST(HttpServer, ClosesItsListenerThoughItIsFull) {
+    http::options settings = patient_options();
+    settings.max_connections = 1;
+    const chan<unit> go_on;
+    running_server server(
+        [&](http::request& request, http::response& response) {
+            static_cast<void>(go_on.recv());
+            echo_body(request, response);
+        },
+        settings);
+    const std::array links{server.connect(), server.connect()};
+    for (const net::connection& link : links) {
+        send_text(link, post_of("body"));
+        EXPECT_TRUE(link.close_write());
+    }
+    EXPECT_TRUE(eventually([&] {
+        pollfd queue{server.door().native_handle(), POLLIN, 0};
+        return ::poll(&queue, 1, 0) == 0;
+    }));
+    server.stop();
+    EXPECT_TRUE(eventually([&] { return server.door().native_handle() == -1; }));
+    go_on.close();
+    for (const net::connection& link : links) EXPECT_TRUE(read_to_end(link).ends_with("body"));
+    EXPECT_FALSE(server.join());
+}
+
+TEST(HttpServer, AShutdownResetsAStreamThatOnlyClosingWouldEnd) {
+    running_server server(
+        [](http::request& request, http::response& response) {
+            EXPECT_TRUE(response.write("part") && response.flush());
+            static_cast<void>(request.context().done().recv());
+        },
+        {.header_timeout = http::never, .shutdown_timeout = 0s});
+    const net::connection link = server.connect();
+    send_text(link, "GET / HTTP/1.0\r\n\r\n");
+    read_through(link, "part");
+    server.stop();
+    EXPECT_EQ(server.join(), errc::deadline_exceeded);
+    std::array<char, 1> byte;
+    EXPECT_EQ(error_of(link.read(byte)), std::errc::connection_reset);
+}
+
+TEST(HttpServer, NoticesAHangUpBehindAnUnreadBody) {
+    std::atomic<bool> noticed = false;
+    running_server server(
+        [&](http::request& request, http::response& response) {
+            const context& asking = request.context();
+            EXPECT_TRUE(sleep_for(asking, 20ms));
+            EXPECT_TRUE(response.flush());
+            static_cast<void>(asking.done().recv());
+            noticed = true;
+        },
+        {.header_timeout = http::never, .shutdown_timeout = 0s});
+    const net::connection link = server.connect();
+    send_text(link, post_of(varied_text(20'000)));
+    read_through(link, "\r\n\r\n");
+    link.close();
+    EXPECT_TRUE(eventually([&] { return noticed.load(); }));
 }
 
 TEST(HttpServer, ARefusalReachesAClientThatIsStillSending) {

@@ -12,6 +12,7 @@
 #pragma once
 
 #include <gort/http/handler.hpp>
+#include <gort/http/hosts.hpp>
 #include <gort/http/request.hpp>
 #include <gort/http/response.hpp>
 #include <gort/http/router.hpp>
