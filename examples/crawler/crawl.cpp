@@ -59,14 +59,8 @@ private:
         resource& own = known.resources.at(asked.target.text);
         own.is_checked = true;
         own.problem = found.problem;
-        if (found.redirect) {
-            own.redirect = found.redirect->text;
-            if (asked.redirects < max_redirects) {
-                discover({.target = *found.redirect,
-                          .redirects = asked.redirects + 1,
-                          .is_start = asked.is_start});
-            }
-        }
+        own.redirect = found.redirect;
+        follow(own, asked.is_start);
         for (const auto& [text, target] : found.links) {
             if (resource* linked = discover({.target = target})) refer(*linked, asked.target);
         }
@@ -79,16 +73,28 @@ private:
         }
     }
 
+    void follow(const resource& from, bool is_start) {
+        if (from.redirect && from.distance < max_redirects)
+            discover({.target = *from.redirect, .is_start = is_start}, from.distance + 1);
+    }
+
     /// Null if it is not to be checked.
-    resource* discover(errand next) {
+    resource* discover(errand next, int distance = 0) {
         // The site is wherever the start URL leads, as from http to https.
         if (next.is_start) origins_.insert(next.target.origin);
         next.is_internal = origins_.contains(next.target.origin);
         if (!next.is_internal && !chosen_.checks_external) return nullptr;
         if (!has_room_for(next.target.text)) return nullptr;
         const auto [entry, is_new] = known.resources.try_emplace(next.target.text);
-        if (is_new) waiting_.add(std::move(next));
-        return &entry->second;
+        resource& own = entry->second;
+        if (is_new) {
+            own.distance = distance;
+            waiting_.add(std::move(next));
+        } else if (distance < own.distance) { // a chain that was given up on now reaches further
+            own.distance = distance;
+            follow(own, false);
+        }
+        return &own;
     }
 
     bool has_room_for(const std::string& text) {

@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,9 @@ struct resource {
     bool is_checked = false;
     bool is_start = false;
     std::string problem;
-    std::string redirect;
+    std::optional<url> redirect;
+    /// The fewest redirects that lead here from a link.
+    int distance = 0;
     /// The first few pages that link to it, and how many do.
     std::vector<std::string> referrers;
     std::size_t referrer_count = 0;

@@ -19,14 +19,15 @@ std::string printable(std::string_view text) {
 
 /// What someone who followed the link would meet. Empty if nothing is known to be wrong.
 std::string verdict_on(const resource& link, const survey& known) {
-    if (link.redirect.empty()) return link.problem;
-    const resource* step = &link;
+    if (!link.redirect) return link.problem;
+    const url* target = &*link.redirect;
     for (int redirects = 1; redirects <= max_redirects; ++redirects) {
-        const auto next = known.resources.find(step->redirect);
+        const auto next = known.resources.find(target->text);
         if (next == known.resources.end()) return {};
-        step = &next->second;
-        if (!step->problem.empty()) return step->problem + ", at " + next->first;
-        if (step->redirect.empty()) return {};
+        const resource& step = next->second;
+        if (!step.problem.empty()) return step.problem + ", at " + next->first;
+        if (!step.redirect) return {};
+        target = &*step.redirect;
     }
     return "too many redirects";
 }

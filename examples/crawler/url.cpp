@@ -23,6 +23,15 @@ std::string tidied(std::string_view link) {
     return text.erase(0, text.find_first_not_of(' '));
 }
 
+/// A browser takes "%2e%2e" in a path for "..".
+std::string with_plain_dots(std::string text) {
+    for (std::size_t at = 0; at < text.size() && text[at] != '?'; ++at) {
+        if (text.compare(at, 3, "%2e") == 0 || text.compare(at, 3, "%2E") == 0)
+            text.replace(at, 3, 1, '.');
+    }
+    return text;
+}
+
 std::string part_of(CURLU* parsed, CURLUPart part, unsigned flags = 0) {
     char* text = nullptr;
     curl_url_get(parsed, part, &text, flags);
@@ -41,9 +50,11 @@ bool is_web_link(std::string_view link) {
 
 std::expected<url, std::string> resolve(const std::string& base, std::string_view link) {
     if (!is_web_link(link)) return std::unexpected("Not http or https");
+    const std::string tidy = tidied(link);
+    if (tidy.size() > longest_url) return std::unexpected(std::string(url_too_long));
     const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
     if (!parsed) throw std::bad_alloc();
-    for (const std::string& step : {base, tidied(link)}) {
+    for (const std::string& step : {base, with_plain_dots(tidy)}) {
         if (step.empty()) continue;
         if (const CURLUcode fault = curl_url_set(parsed.get(), CURLUPART_URL, step.c_str(),
                                                  CURLU_URLENCODE | CURLU_ALLOW_SPACE))
@@ -53,7 +64,9 @@ std::expected<url, std::string> resolve(const std::string& base, std::string_vie
     if (host.empty()) return std::unexpected(curl_url_strerror(CURLUE_NO_HOST));
     if (const CURLUcode fault = curl_url_set(parsed.get(), CURLUPART_HOST, host.c_str(), 0))
         return std::unexpected(curl_url_strerror(fault));
-    return url{part_of(parsed.get(), CURLUPART_URL, CURLU_NO_DEFAULT_PORT), host,
+    std::string text = part_of(parsed.get(), CURLUPART_URL, CURLU_NO_DEFAULT_PORT);
+    if (text.size() > longest_url) return std::unexpected(std::string(url_too_long));
+    return url{std::move(text), host,
                part_of(parsed.get(), CURLUPART_SCHEME) + "://" + host + ':' +
                    part_of(parsed.get(), CURLUPART_PORT, CURLU_DEFAULT_PORT)};
 }

@@ -1,11 +1,16 @@
 // Links as absolute URLs, by libcurl's parser.
 #pragma once
 
+#include <cstddef>
 #include <expected>
 #include <string>
 #include <string_view>
 
 namespace crawler {
+
+inline constexpr std::size_t longest_url = 8192;
+/// What resolve() says of a longer one.
+inline constexpr std::string_view url_too_long = "Longer than 8 KiB";
 
 /// In a normal form, with no fragment, so that equal text means the same resource.
 struct url {

@@ -6,6 +6,9 @@ namespace crawler {
 namespace {
 
 constexpr std::size_t max_page_mebibytes = 16;
+/// Each link may repeat the base, so a small page can stand for a great deal of text.
+constexpr std::size_t max_links_mebibytes = 64;
+constexpr std::size_t shown_of_long_link = 100;
 
 std::string describe(const gort::curl::error& failure) {
     return failure == gort::errc::deadline_exceeded ? "timed out" : failure.code().message();
@@ -22,19 +25,28 @@ std::expected<std::string, std::string> read_page(const gort::context& ctx,
     return std::unexpected("a page of more than " + std::to_string(max_page_mebibytes) + " MiB");
 }
 
-void note_links(const page_links& page, finding& found) {
+/// Returns what is wrong with the page, if anything is.
+std::string note_links(const gort::context& ctx, const page_links& page, finding& found) {
     std::string base = found.asked.target.text;
     if (page.base) {
-        if (const auto stated = resolve(base, *page.base)) base = stated->text;
+        const auto stated = resolve(base, *page.base);
+        if (!stated && stated.error() == url_too_long) return "a bad <base>: " + stated.error();
+        if (stated) base = stated->text;
     }
+    if (page.links.size() * base.size() > max_links_mebibytes << 20)
+        return "links of more than " + std::to_string(max_links_mebibytes) + " MiB in all";
     for (const std::string& link : page.links) {
+        if (ctx.err()) return "timed out"; // after Ctrl-C, nobody reads this
         if (!is_web_link(link)) continue;
         if (const auto target = resolve(base, link)) {
             found.links.emplace(target->text, *target);
         } else {
-            found.malformed_links.emplace(link, "malformed: " + target.error());
+            found.malformed_links.emplace(
+                link.size() > longest_url ? link.substr(0, shown_of_long_link) + "..." : link,
+                "malformed: " + target.error());
         }
     }
+    return {};
 }
 
 void note_redirect(std::string_view location, finding& found) {
@@ -65,7 +77,7 @@ finding visit(const gort::context& ctx, const gort::curl::client& web, errand as
         found.problem = "status " + std::to_string(head.status);
     } else if (found.asked.is_internal && is_html(type)) {
         if (const auto page = read_page(ctx, *reply)) {
-            note_links(links_in(*page, type), found);
+            found.problem = note_links(ctx, links_in(*page, type), found);
         } else {
             found.problem = page.error();
         }

@@ -15,9 +15,7 @@ struct errand {
     url target;
     /// Whether to read it for links, if it is a page.
     bool is_internal = false;
-    /// How many led here.
-    int redirects = 0;
-    /// Whether they led from the start URL.
+    /// Whether it is the start URL, or redirects led here from that.
     bool is_start = false;
 };
 

@@ -58,6 +58,8 @@ outcome<stream> client::open(const context& ctx, request wanted) const {
 
 std::string escape(std::string_view text) {
     if (text.empty()) return {}; // to libcurl, a length of zero means strlen
+    if (text == ".") return "%2E";
+    if (text == "..") return "%2E%2E";
     const std::unique_ptr<char, detail::freed_by<curl_free>> escaped(
         text.size() <= INT_MAX
             // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <new>
 
@@ -50,6 +51,18 @@ std::string part_of(CURLU* url, CURLUPart part) {
     return text != nullptr ? text : "";
 }
 
+/// Many servers, and newer versions of libcurl, take these for "." and "..".
+bool has_escaped_dot_segment(std::string_view path) noexcept {
+    constexpr std::array<std::string_view, 4> spellings{"%2E", "%2E%2E", ".%2E", "%2E."};
+    while (!path.empty()) {
+        const std::string_view segment = path.substr(0, path.find('/'));
+        if (std::ranges::any_of(spellings, [&](auto each) { return same_name(segment, each); }))
+            return true;
+        path.remove_prefix(std::min(segment.size() + 1, path.size()));
+    }
+    return false;
+}
+
 curl_socket_t open_socket(void* /*data*/, curlsocktype /*purpose*/, curl_sockaddr* peer) noexcept {
     return ::socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
 }
@@ -80,6 +93,8 @@ outcome<easy_handle> easy_handle::make(const client_options& options, const requ
     made.set_headers(wanted);
     if (options.configure) options.configure(made.get());
     if (wanted.configure) wanted.configure(made.get());
+    // After the hooks, since a transfer must know which reply is the last.
+    made.set(CURLOPT_FOLLOWLOCATION, made.follows_redirects_ ? 1L : 0L);
     return made;
 }
 
@@ -91,8 +106,11 @@ outcome<void> easy_handle::set_url(const request& wanted) {
     const std::unique_ptr<CURLU, freed_by<curl_url_cleanup>> url(curl_url());
     if (!url) throw std::bad_alloc();
     // Left to itself, libcurl would guess a missing scheme, and so send secrets in the clear.
-    if (const CURLUcode fault = curl_url_set(url.get(), CURLUPART_URL, wanted.url.c_str(), 0))
+    if (const CURLUcode fault =
+            curl_url_set(url.get(), CURLUPART_URL, wanted.url.c_str(), CURLU_PATH_AS_IS))
         return invalid(std::string("bad URL: ") + curl_url_strerror(fault));
+    if (has_escaped_dot_segment(part_of(url.get(), CURLUPART_PATH)))
+        return invalid("a segment of the path is an escaped . or ..");
 
     const std::string scheme = part_of(url.get(), CURLUPART_SCHEME);
     secure_ = scheme == "https";
@@ -137,7 +155,7 @@ void easy_handle::set_connection(const client_options& options) const {
         curl_easy_setopt(get(), CURLOPT_CAPATH, static_cast<const char*>(nullptr));
 }
 
-void easy_handle::set_method(const request& wanted, unsigned max_redirects) const {
+void easy_handle::set_method(const request& wanted, unsigned max_redirects) {
     const std::string& method = wanted.method;
     if (wanted.source) {
         set(CURLOPT_POST, 1L);
@@ -155,7 +173,7 @@ void easy_handle::set_method(const request& wanted, unsigned max_redirects) cons
     if (method != "POST" && method != "HEAD" && (method != "GET" || has_body(wanted))) {
         set(CURLOPT_CUSTOMREQUEST, method.c_str());
     } else if (max_redirects > 0 && !wanted.source) {
-        set(CURLOPT_FOLLOWLOCATION, 1L);
+        follows_redirects_ = true;
         set(CURLOPT_MAXREDIRS, static_cast<long>(max_redirects));
     }
 }

@@ -27,6 +27,7 @@ public:
 
     [[nodiscard]] CURL* get() const noexcept { return easy_.get(); }
     [[nodiscard]] const std::string& host() const noexcept { return host_; }
+    [[nodiscard]] bool follows_redirects() const noexcept { return follows_redirects_; }
     /// With no detail, the code's own message.
     [[nodiscard]] error failure(std::error_code code, std::string_view detail = {}) const;
 
@@ -49,7 +50,7 @@ private:
 
     outcome<void> set_url(const request& wanted);
     void set_connection(const client_options& options) const;
-    void set_method(const request& wanted, unsigned max_redirects) const;
+    void set_method(const request& wanted, unsigned max_redirects);
     void set_headers(const request& wanted);
 
     std::unique_ptr<curl_slist, freed_by<curl_slist_free_all>> headers_;
@@ -57,6 +58,7 @@ private:
     std::string host_;
     std::string attempt_; // the method and the origin
     bool secure_ = false;
+    bool follows_redirects_ = false;
 };
 
 } // namespace gort::curl::detail

@@ -18,9 +18,13 @@ bool is_idempotent(std::string_view method) noexcept {
            method == "OPTIONS" || method == "TRACE";
 }
 
-/// After any other, libcurl may go on to a further reply.
-bool is_surely_final(long status) noexcept {
-    return status >= 200 && status / 100 != 3 && status != 401 && status != 407 && status != 417;
+/// Whether libcurl cannot go on from the reply whose head has just ended to a further one.
+bool is_surely_final(const easy_handle& easy) noexcept {
+    const long status = easy.info<long>(CURLINFO_RESPONSE_CODE);
+    if (status / 100 != 3) return status >= 200 && status != 401 && status != 407 && status != 417;
+    curl_header* location = nullptr;
+    return !easy.follows_redirects() || curl_easy_header(easy.get(), "Location", 0, CURLH_HEADER,
+                                                         -1, &location) == CURLHE_MISSING;
 }
 
 } // namespace
@@ -139,7 +143,7 @@ std::size_t transfer::on_header(std::string_view line) {
         return write_error;
     }
     const bool is_last = line == "\r\n" || line == "\n";
-    if (is_last && is_surely_final(handle().info<long>(CURLINFO_RESPONSE_CODE))) {
+    if (is_last && is_surely_final(handle())) {
         if (announces_too_much()) {
             fail(errc::body_too_large);
             return write_error;
@@ -150,7 +154,8 @@ std::size_t transfer::on_header(std::string_view line) {
 }
 
 bool transfer::announces_too_much() {
-    return !streamed_ && wanted.method != "HEAD" &&
+    const long status = handle().info<long>(CURLINFO_RESPONSE_CODE);
+    return !streamed_ && wanted.method != "HEAD" && status != 204 && status != 304 &&
            std::cmp_greater(handle().info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T),
                             max_body_);
 }

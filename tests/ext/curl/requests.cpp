@@ -74,6 +74,28 @@ TEST(CurlRequest, RefusesTextThatWouldNotStayText) {
     EXPECT_EQ(server.connections, 0);
 }
 
+TEST(CurlRequest, EscapedDotsNeverClimbThePath) {
+    const site server(echo_request);
+    const curl::client web = local_client();
+    for (const std::string& dots :
+         {curl::escape("."), curl::escape(".."), std::string(".%2e"), std::string("%2e.")}) {
+        for (const char* rest : {"", "/memos", "?a", "/../b"}) {
+            EXPECT_EQ(code_of(web.get({}, server.url("/users/" + dots + rest))),
+                      curl::errc::invalid_request);
+        }
+    }
+    EXPECT_EQ(server.connections, 0);
+    const std::string harmless = "/" + curl::escape("...") + "/a%2E?q=/" + curl::escape("..");
+    EXPECT_TRUE(
+        mentions(text_of(web.get({}, server.url(harmless))), {"GET /.../a", "?q=/%2E%2E "}));
+}
+
+TEST(CurlRequest, NotModifiedHasNoBodyToLimit) {
+    const site server(
+        [](const visit& asked) { asked.send("HTTP/1.1 304 Same\r\nContent-Length: 99\r\n\r\n"); });
+    EXPECT_EQ(text_of(local_client({.max_body = 1}).get({}, server.url())), "");
+}
+
 TEST(CurlRequest, SpeaksOnlyHttpEvenAfterARedirect) {
     const site other(echo_request);
     const curl::client web = local_client();

@@ -49,6 +49,22 @@ TEST_FROM_ALL(CurlStream, DeliversEachPieceAsItComes) {
     EXPECT_EQ(body->read().value(), "");
 }
 
+TEST(CurlStream, OpensOnTheHeadOfARedirectThatIsNotFollowed) {
+    const site server([](const visit& asked) {
+        asked.send("HTTP/1.1 302 Found\r\nContent-Length: 9\r\n" +
+                   std::string(asked.path == "/" ? "Location: /next\r\n" : "") + "\r\n");
+        asked.await_hang_up();
+    });
+    const curl::client web = local_client();
+    const auto status_of = [&](curl::request wanted) {
+        const auto body = web.open({}, std::move(wanted));
+        return body ? body->head().status : 0;
+    };
+    EXPECT_EQ(status_of({.url = server.url(), .max_redirects = 0}), 302);
+    EXPECT_EQ(status_of({.url = server.url(), .method = "DELETE"}), 302);
+    EXPECT_EQ(status_of({.url = server.url("/nowhere")}), 302);
+}
+
 TEST(CurlStream, LosesNothingToPauses) {
     const std::string text = numbered_text(1 << 20);
     const std::string packed = gzipped(text);

@@ -180,14 +180,16 @@ public:
     [[nodiscard]] outcome<response> post(const context& ctx, std::string url,
                                          std::string content_type, std::string body) const;
 
-    /// Returns when the headers have arrived. The body has no limit.
+    /// Returns when the headers have arrived; for 401, 407 and 417, when the body has begun or
+    /// ended. The body has no limit.
     [[nodiscard]] outcome<stream> open(const context& ctx, request wanted) const;
 
 private:
     std::shared_ptr<detail::pool> pool_;
 };
 
-/// Percent-encodes `text`, to be one segment of a path, or one name or value of a query.
+/// Percent-encodes `text`, to be one segment of a path, or one name or value of a query. No path
+/// can hold "." or ".." as text, so a request with the result for either as a segment is refused.
 [[nodiscard]] std::string escape(std::string_view text);
 
 } // namespace gort::curl
