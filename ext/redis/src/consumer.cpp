@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <iostream>
 #include <random>
 #include <stdexcept>
@@ -49,7 +50,8 @@ std::chrono::milliseconds round_length(const queue_options& settings) {
 
 // One goroutine works in rounds. Each starts by renewing the leases of what is held, so that the
 // consumer does not then claim its own messages, and spends the rest of its time filling the
-// channel: first with messages that are due again, then with new ones.
+// channel: first with messages that are due again, then with new ones. A silent connection can
+// hold it up for longer than a lease, so a second goroutine stands in when renewals are overdue.
 class fetcher {
 public:
     fetcher(const context& ctx, queue source, consumer_options settings)
@@ -57,14 +59,15 @@ public:
           queue_name_(source.name()),
           held_(std::make_shared<holdings>(stream_member(std::move(source), new_consumer_name()))),
           fetching_(with_cancel(ctx)), channel_(settings_.prefetch), messages_(channel_) {
-        goroutine_.go({.name = "redis consumer"}, [this] { run(); });
+        goroutines_.go({.name = "redis consumer"}, [this] { run(); });
+        goroutines_.go({.name = "redis leases"}, [this] { stand_in(); });
     }
 
     ~fetcher() {
         stop();
         wanted_.cancel();
         const cancel_scope patience = with_timeout({}, parting_time);
-        if (!goroutine_.wait(patience)) alive_.cancel();
+        if (!goroutines_.wait(patience)) alive_.cancel();
     }
 
     void stop() const noexcept { fetching_.cancel(); }
@@ -79,25 +82,53 @@ private:
             std::ignore = sleep_until(fetching_, end);
         }
         close_channel();
-        // A message leaves `held_` for the dropped in one step, so this order gives back no
+        // A message leaves `held_` for the leftovers in one step, so this order gives back no
         // failure.
-        const std::vector<receipt> in_hand = held_->fetched_since(clock::time_point::min());
+        const std::vector<receipt> in_hand = held_->moved_since(clock::time_point::min());
         if (tend(alive_)) succeeded(alive_, held_->member.give_back(alive_, in_hand));
         for (bool busy = !in_hand.empty(); busy;) {
             busy = sleep_for(wanted_, round_) && held_->size() != 0;
             tend(alive_);
         }
+        renewing_.cancel();
+    }
+
+    // Each attempt has a new connection, since any of the client's may be the silent one.
+    void stand_in() {
+        const std::chrono::milliseconds lease = held_->member.settings().lease;
+        while (sleep_for(renewing_, lease / 8)) {
+            if (clock::now() - renewed_at_.load() < lease / 2) continue;
+            const cancel_scope limited = with_timeout(renewing_, lease / 3);
+            std::ignore = renew(limited, held_->member.apart()); // run() reports outages
+        }
+    }
+
+    result<void> renew(const context& ctx, const stream_member& member) {
+        // In this order, a message that is being sent cannot pass for one that has been received.
+        const std::uint64_t sent = sent_.load();
+        held_->note_received(sent - std::min<std::uint64_t>(sent, channel_.size()));
+        const clock::time_point now = clock::now();
+        result<void> renewed = member.renew(ctx, held_->moved_since(now - settings_.hold_limit));
+        if (renewed) renewed_at_ = now;
+        return renewed;
     }
 
     bool tend(const context& ctx) {
-        for (receipt& each : held_->take_dropped()) dropped_.push_back(std::move(each));
+        leftovers fresh = held_->take_leftovers();
+        std::ranges::move(fresh.failed, std::back_inserter(untold_.failed));
+        std::ranges::move(fresh.finished, std::back_inserter(untold_.finished));
         const stream_member& member = held_->member;
-        const auto renewable = held_->fetched_since(clock::now() - settings_.hold_limit);
-        if (!succeeded(ctx, member.renew(ctx, renewable))) return false;
-        const auto told = member.fail(ctx, dropped_, "it was dropped unsettled", false);
+        if (!succeeded(ctx, renew(ctx, member))) return false;
         // What Redis refuses to record is left to its lease.
-        if (succeeded(ctx, told) || told.error() == errc::rejected) dropped_.clear();
-        return dropped_.empty();
+        const auto is_over = [&](const result<void>& told) {
+            return succeeded(ctx, told) || told.error() == errc::rejected;
+        };
+        if (!is_over(member.acknowledge(ctx, untold_.finished))) return false;
+        untold_.finished.clear();
+        if (!is_over(member.fail(ctx, untold_.failed, "it was dropped unsettled", false)))
+            return false;
+        untold_.failed.clear();
+        return true;
     }
 
     bool fill_until(clock::time_point end) {
@@ -110,9 +141,10 @@ private:
             if (room == 0) break;
             if (claiming) {
                 auto claimed = member.claim(fetching_, room, !held_->has_suspect());
-                healthy = succeeded(fetching_, claimed);
-                claiming = healthy && !claimed->empty();
-                if (claiming) hand_over(*claimed);
+                healthy = succeeded(fetching_, claimed) && succeeded(fetching_, claimed->burials) &&
+                          healthy;
+                claiming = claimed && !claimed->messages.empty();
+                if (claiming) hand_over(claimed->messages);
                 if (claiming && clock::now() >= end) break;
                 continue;
             }
@@ -142,6 +174,7 @@ private:
             // It has room for all that may be held, so this does not wait.
             channel_.send(message(held_, ticket, std::move(each.which.id), std::move(each.body),
                                   each.which.deliveries));
+            sent_ = ticket;
         }
     }
 
@@ -159,6 +192,7 @@ private:
     void complain(const error& failure) {
         if (failure == gort::errc::closed) {
             stop();
+            renewing_.cancel();
         } else if (settings_.on_error) {
             settings_.on_error(failure);
         } else if (std::string text = failure.message(); text != last_complaint_) {
@@ -175,12 +209,16 @@ private:
     const cancel_scope fetching_;
     const cancel_scope wanted_ = with_cancel({});
     const cancel_scope alive_ = with_cancel({});
+    const cancel_scope renewing_ = with_cancel(alive_); // but this may end at any time
     const chan<message> channel_;
     const recv_chan<message> messages_;
 
-    std::vector<receipt> dropped_;
+    std::atomic<std::uint64_t> sent_ = 0;
+    std::atomic<clock::time_point> renewed_at_ = clock::now();
+
+    leftovers untold_;
     std::string last_complaint_;
-    wait_group goroutine_;
+    wait_group goroutines_;
 };
 
 } // namespace detail
@@ -194,6 +232,7 @@ message& message::operator=(message&& other) noexcept {
     message earlier(std::move(other));
     std::swap(holder_, earlier.holder_);
     std::swap(ticket_, earlier.ticket_);
+    std::swap(finished_, earlier.finished_);
     id_ = std::move(earlier.id_);
     body_ = std::move(earlier.body_);
     deliveries_ = earlier.deliveries_;
@@ -201,7 +240,8 @@ message& message::operator=(message&& other) noexcept {
 }
 
 message::~message() {
-    if (holder_) holder_->remove(ticket_, true);
+    using enum detail::holdings::fate;
+    if (holder_) holder_->remove(ticket_, finished_ ? finished : failed);
 }
 
 detail::holdings& message::holder() const {
@@ -210,20 +250,24 @@ detail::holdings& message::holder() const {
 }
 
 result<void> message::settle_if(result<void> recorded) {
-    if (recorded) std::exchange(holder_, nullptr)->remove(ticket_, false);
+    if (recorded) std::exchange(holder_, nullptr)->remove(ticket_, detail::holdings::fate::settled);
     return recorded;
 }
 
 result<void> message::ack(const context& ctx) {
-    return settle_if(holder().member.acknowledge(ctx, id_));
+    finished_ = true;
+    const detail::receipt which{id_, deliveries_};
+    return settle_if(holder().member.acknowledge(ctx, {&which, 1}));
 }
 
 result<void> message::fail(const context& ctx, std::string_view reason) {
+    finished_ = false;
     const detail::receipt which{id_, deliveries_};
     return settle_if(holder().member.fail(ctx, {&which, 1}, reason, false));
 }
 
 result<void> message::reject(const context& ctx, std::string_view reason) {
+    finished_ = false;
     const detail::receipt which{id_, deliveries_};
     return settle_if(holder().member.fail(ctx, {&which, 1}, reason, true));
 }

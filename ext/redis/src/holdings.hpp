@@ -14,6 +14,12 @@
 
 namespace gort::redis::detail {
 
+/// Messages that were destroyed before Redis had been told what became of them.
+struct leftovers {
+    std::vector<receipt> failed;
+    std::vector<receipt> finished;
+};
+
 class holdings {
 public:
     explicit holdings(stream_member source) : member(std::move(source)) {}
@@ -26,13 +32,30 @@ public:
         return last_ticket_;
     }
 
-    /// One that was `dropped` has failed, and Redis has yet to be told.
-    void remove(std::uint64_t ticket, bool dropped) {
+    /// Tickets count the messages that enter the channel, so the first `count` have left it. The
+    /// clock of one that has just left starts now. So do those of the ones behind it, which are
+    /// stuck only if nothing is being received.
+    void note_received(std::uint64_t count) {
+        const std::lock_guard hold(lock_);
+        if (count <= received_) return;
+        const clock::time_point now = clock::now();
+        for (auto each = held_.upper_bound(received_); each != held_.end(); ++each) {
+            each->second.moved = now;
+        }
+        received_ = count;
+    }
+
+    enum class fate : std::uint8_t { settled, failed, finished };
+
+    void remove(std::uint64_t ticket, fate how) {
         {
             const std::lock_guard hold(lock_);
             auto node = held_.extract(ticket);
             suspects_ -= node.mapped().suspect ? 1 : 0;
-            if (dropped) dropped_.push_back(std::move(node.mapped().which));
+            if (how != fate::settled) {
+                (how == fate::failed ? left_.failed : left_.finished)
+                    .push_back(std::move(node.mapped().which));
+            }
         }
         std::ignore = room_made.try_send({});
     }
@@ -47,18 +70,18 @@ public:
         return suspects_ != 0;
     }
 
-    [[nodiscard]] std::vector<receipt> fetched_since(clock::time_point start) {
+    [[nodiscard]] std::vector<receipt> moved_since(clock::time_point start) {
         const std::lock_guard hold(lock_);
         std::vector<receipt> receipts;
         for (const auto& [ticket, each] : held_) {
-            if (each.fetched >= start) receipts.push_back(each.which);
+            if (each.moved >= start) receipts.push_back(each.which);
         }
         return receipts;
     }
 
-    [[nodiscard]] std::vector<receipt> take_dropped() {
+    [[nodiscard]] leftovers take_leftovers() {
         const std::lock_guard hold(lock_);
-        return std::exchange(dropped_, {});
+        return std::exchange(left_, {});
     }
 
     const stream_member member;
@@ -67,14 +90,15 @@ public:
 private:
     struct entry {
         receipt which;
-        clock::time_point fetched;
+        clock::time_point moved;
         bool suspect;
     };
 
     mutex lock_;
     std::map<std::uint64_t, entry> held_;
-    std::vector<receipt> dropped_;
+    leftovers left_;
     std::uint64_t last_ticket_ = 0;
+    std::uint64_t received_ = 0;
     int suspects_ = 0;
 };
 

@@ -76,8 +76,12 @@ bool link::withdraw(caller& self, std::error_code why) {
     if (self.at == nullptr) return false;
     self.at->waiting = nullptr;
     self.outcome = std::unexpected(self.sent ? error(errc::outcome_unknown, {}, why) : error(why));
-    // Or Redis would go on waiting, and take an element for nobody.
-    if (self.sent && self.asked.may_block) std::ignore = std::exchange(server_, {}).close_read();
+    if (self.sent && self.asked.may_block) {
+        const net::connection abandoned = std::exchange(server_, {});
+        // Redis is told before the caller returns, or it would take a later element for nobody.
+        std::ignore = abandoned.close_write();
+        std::ignore = abandoned.close_read(); // wakes the reader
+    }
     return true;
 }
 

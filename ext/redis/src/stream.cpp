@@ -118,6 +118,10 @@ result<bool> queue::revive(const context& ctx, std::string_view id) const {
 
 namespace detail {
 
+stream_member stream_member::apart() const {
+    return {queue(queue_.redis().session(), queue_.name(), settings()), name_};
+}
+
 result<reply> stream_member::evaluate(const context& ctx, const char* script,
                                       std::initializer_list<argument> leading,
                                       std::span<const receipt> receipts) const {
@@ -168,7 +172,7 @@ result<std::vector<delivery>> stream_member::read(const context& ctx, int room,
     // The queue is new, or has been deleted.
     if (failed_with(streams, "NOGROUP") || failed_with(streams, "UNBLOCKED")) {
         const auto made =
-            redis.call(ctx, {"XGROUP", "CREATE", queue_.name(), group_name, "0", "MKSTREAM"});
+            redis.call(ctx, {"EVAL", scripts::create_group, 1, queue_.name(), group_name});
         if (made || failed_with(made, "BUSYGROUP")) return {};
         return std::unexpected(made.error());
     }
@@ -177,13 +181,18 @@ result<std::vector<delivery>> stream_member::read(const context& ctx, int room,
     });
 }
 
-result<std::vector<delivery>> stream_member::claim(const context& ctx, int room,
-                                                   bool wants_suspect) const {
-    return interpret<std::vector<delivery>>(
-        evaluate(ctx, scripts::claim,
-                 {settings().lease.count(), settings().retry_delay.count(), room,
-                  wants_suspect ? 1 : 0}),
-        [&](const reply& entries) { return with_bodies(ctx, entries); });
+result<claims> stream_member::claim(const context& ctx, int room, bool wants_suspect) const {
+    return interpret<claims>(evaluate(ctx, scripts::claim,
+                                      {settings().lease.count(), settings().retry_delay.count(),
+                                       room, wants_suspect ? 1 : 0}),
+                             [&](const reply& answer) {
+                                 claims made{with_bodies(ctx, answer[0]), {}};
+                                 if (!answer[1].is_nil()) {
+                                     made.burials =
+                                         std::unexpected(error(errc::rejected, answer[1].text()));
+                                 }
+                                 return made;
+                             });
 }
 
 result<void> stream_member::renew(const context& ctx, std::span<const receipt> held) const {
@@ -193,9 +202,12 @@ result<void> stream_member::renew(const context& ctx, std::span<const receipt> h
 
 // No transaction, which a Redis that is out of memory would refuse just when this would help. If
 // only the deletion arrives, the next claim of the message drops it from the pending list.
-result<void> stream_member::acknowledge(const context& ctx, std::string_view id) const {
+result<void> stream_member::acknowledge(const context& ctx, std::span<const receipt> done) const {
     pipeline removal;
-    removal.add({"XDEL", queue_.name(), id}).add({"XACK", queue_.name(), group_name, id});
+    for (const receipt& each : done) {
+        removal.add({"XDEL", queue_.name(), each.id});
+        removal.add({"XACK", queue_.name(), group_name, each.id});
+    }
     return success_of(queue_.redis().run(ctx, removal));
 }
 

@@ -28,6 +28,12 @@ struct delivery {
     bool suspect = false;
 };
 
+struct claims {
+    std::vector<delivery> messages;
+    /// A failure if some message that is due to be a dead letter could not be made one.
+    result<void> burials;
+};
+
 class stream_member {
 public:
     stream_member(queue source, std::string name)
@@ -35,17 +41,18 @@ public:
 
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
     [[nodiscard]] const queue_options& settings() const noexcept { return queue_.settings(); }
+    /// The same member, on a new connection.
+    [[nodiscard]] stream_member apart() const;
 
     /// Up to `room` messages that were never delivered, waiting up to `patience` for the first.
     [[nodiscard]] result<std::vector<delivery>> read(const context& ctx, int room,
                                                      std::chrono::milliseconds patience) const;
     /// Up to `room` messages whose lease or retry delay is over; a suspect only if it is wanted,
     /// and then only one. Those that have no deliveries left become dead letters.
-    [[nodiscard]] result<std::vector<delivery>> claim(const context& ctx, int room,
-                                                      bool wants_suspect) const;
+    [[nodiscard]] result<claims> claim(const context& ctx, int room, bool wants_suspect) const;
 
     [[nodiscard]] result<void> renew(const context& ctx, std::span<const receipt> held) const;
-    [[nodiscard]] result<void> acknowledge(const context& ctx, std::string_view id) const;
+    [[nodiscard]] result<void> acknowledge(const context& ctx, std::span<const receipt> done) const;
     [[nodiscard]] result<void> fail(const context& ctx, std::span<const receipt> failed,
                                     std::string_view reason, bool for_good) const;
     /// Gives back all of this member's messages but those `kept`, as if never delivered.

@@ -1,5 +1,6 @@
 #include "ext/redis/fixtures.hpp"
 
+#include <poll.h>
 #include <sys/mman.h>
 
 namespace gort::test {
@@ -147,6 +148,26 @@ TEST(RedisCommands, OneThatBlocksHoldsUpNobodyAndLeavesNothingBehind) {
     live.client.close();
     EXPECT_FAILS(live.client.get(live.ctx, "k"), errc::closed);
     EXPECT_FAILS(live.client.call(live.ctx, {"BLPOP", "list", 0}), errc::closed);
+}
+
+// On a Unix socket the end of the stream arrives within the call that sends it.
+TEST(RedisCommands, OneThatBlocksHasHungUpByTheTimeItIsCancelled) {
+    const example::temporary_directory files;
+    const std::string path = files.path() + "/socket";
+    scripted_redis server(net::unix_stream, path);
+    const redis::client client({.address = path});
+    for (int i = 0; i < 20; ++i) {
+        const cancel_scope ctx = with_timeout({}, hang_limit);
+        wait_group script;
+        script.go([&] {
+            server.accept();
+            server.expect("*3\r\n$5\r\nBLPOP\r\n$1\r\nk\r\n$1\r\n0\r\n");
+            ctx.cancel();
+        });
+        ASSERT_TRUE(failure_in(client.call(ctx, {"BLPOP", "k", 0})) == errc::cancelled);
+        pollfd end{server.peer.native_handle(), POLLRDHUP, 0};
+        EXPECT_EQ(::poll(&end, 1, 0), 1);
+    }
 }
 
 TEST(RedisCommands, LogInAgainOnEveryConnection) {

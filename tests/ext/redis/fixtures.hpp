@@ -48,6 +48,9 @@ struct live_redis {
 
 class scripted_redis {
 public:
+    explicit scripted_redis(net::protocol kind = net::tcp, const std::string& at = "127.0.0.1:0")
+        : door_(net::listen(kind, at).value()) {}
+
     [[nodiscard]] std::string address() const { return door_.local_address().to_string(); }
 
     /// Takes the next connection, and answers its PING.
@@ -70,7 +73,7 @@ public:
 
 private:
     cancel_scope ctx_ = with_timeout({}, hang_limit);
-    net::listener door_ = net::listen(net::tcp, "127.0.0.1:0").value();
+    net::listener door_;
 };
 
 } // namespace gort::test

@@ -35,8 +35,57 @@ struct live_queue : live_redis {
                                "RETRYCOUNT", deliveries});
         }
     }
+    /// Makes a lease look an hour old.
+    void age(const consumer& owner, const std::string& id) const {
+        std::ignore =
+            say({"XCLAIM", "jobs", "workers", owner.name(), 0, id, "IDLE", 3'600'000, "JUSTID"});
+    }
+    [[nodiscard]] bool is_aged(const std::string& id) const {
+        return say({"XPENDING", "jobs", "workers", id, id, 1})[0][2].integer() >= 3'600'000;
+    }
+    [[nodiscard]] bool renews(const consumer& owner, const std::string& id) const {
+        age(owner, id);
+        return eventually([&] { return !is_aged(id); });
+    }
 
     redis::queue jobs;
+};
+
+/// Passes connections on to a server, until it is told to drop the bytes of those so far.
+class failing_relay {
+public:
+    explicit failing_relay(std::string server) : server_(std::move(server)) {
+        pumps_.go([this] {
+            while (const auto caller = door_.accept(open_)) {
+                const auto callee = net::dial(open_, net::tcp, server_);
+                if (!callee) continue;
+                pump(*caller, *callee);
+                pump(*callee, *caller);
+            }
+        });
+    }
+    ~failing_relay() { open_.cancel(); }
+
+    [[nodiscard]] std::string address() const { return door_.local_address().to_string(); }
+    void go_silent() { ++era_; }
+
+private:
+    void pump(const net::connection& from, const net::connection& to) {
+        pumps_.go([this, from, to, born = era_.load()] {
+            std::array<char, 4096> bytes{};
+            while (const auto size = from.read(open_, bytes)) {
+                if (born == era_)
+                    std::ignore = to.write(open_, std::string_view(bytes.data(), *size));
+            }
+            std::ignore = to.close_write();
+        });
+    }
+
+    std::string server_;
+    net::listener door_ = net::listen(net::tcp, "127.0.0.1:0").value();
+    cancel_scope open_ = with_cancel({});
+    std::atomic<int> era_ = 0;
+    wait_group pumps_;
 };
 
 TEST(RedisQueue, DeliversInOrderThroughSelectAndRangeFor) {
@@ -143,8 +192,7 @@ TEST(RedisQueue, SlowWorkKeepsItsLeaseAndHungWorkLosesIt) {
     got(stale.reject(live.ctx, "too late to say"));
 
     slow.stop();
-    std::ignore = live.say(
-        {"XCLAIM", "jobs", "workers", slow.name(), 0, taken.id(), "IDLE", 3'600'000, "JUSTID"});
+    live.age(slow, taken.id());
     EXPECT_TRUE(eventually([&] {
         const auto pending = live.say({"XPENDING", "jobs", "workers", "-", "+", 1})[0];
         return pending[1].text() == slow.name() && pending[2].integer() < 3'600'000;
@@ -171,6 +219,82 @@ TEST(RedisQueue, CarriesOnAfterRedisComesBackEmptyAndDrainsWhenItIsFull) {
     EXPECT_TRUE(live.reaches({0, 0, 0}));
     live.client.close();
     EXPECT_EQ(error_of(worker.messages().recv(live.ctx)), errc::closed);
+}
+
+TEST(RedisQueue, DrainsAndBuriesThoughRedisFilledBeforeTheFirstConsumer) {
+    const live_queue live;
+    live.push(2);
+    std::ignore = live.say({"CONFIG", "SET", "maxmemory", 1});
+    const consumer worker(live.ctx, live.jobs);
+    got(live.next(worker).reject("hopeless"));
+    got(live.next(worker).ack());
+    EXPECT_TRUE(live.reaches({0, 0, 1}));
+    EXPECT_TRUE(got(live.jobs.revive(live.ctx, got(live.jobs.dead_letters(live.ctx, 1)).at(0).id)));
+}
+
+TEST(RedisQueue, MessagesThatCannotBeBuriedAreKeptAndHoldUpNoOthers) {
+    const live_queue live;
+    live.push(4);
+    live.lose(3, 5);
+    live.lose(1, 1);
+    got(live.client.set(live.ctx, "jobs:dead", "no stream"));
+    const chan<std::string> complaints(1);
+    const consumer worker(live.ctx, live.jobs,
+                          {.prefetch = 1, .on_error = [&](const redis::error& why) {
+                               std::ignore = complaints.try_send(why.message());
+                           }});
+    message job = live.next(worker);
+    EXPECT_EQ(job.body(), "3");
+    EXPECT_TRUE(mentions(complaints.recv(live.ctx).value(), {"jobs:dead", "WRONGTYPE"}));
+    EXPECT_FAILS(job.reject("hopeless"), redis::errc::rejected);
+    got(job.ack());
+    std::ignore = live.say({"DEL", "jobs:dead"});
+    EXPECT_TRUE(live.reaches({0, 0, 3}));
+}
+
+TEST(RedisQueue, TheHoldLimitStartsWhenAMessageIsReceived) {
+    const live_queue live({.lease = 24h, .retry_delay = 0ms});
+    live.push(3);
+    const consumer worker(live.ctx, live.jobs, {.hold_limit = 1s});
+    const message first = live.next(worker);
+    // With nothing received, even the one at the back of the channel is let go.
+    const std::string last = live.say({"XRANGE", "jobs", "-", "+"})[2][0].text();
+    EXPECT_TRUE(eventually([&] {
+        return live.say({"XPENDING", "jobs", "workers", last, last, 1})[0][2].integer() > 500;
+    }));
+    live.age(worker, last);
+    const std::string middle = live.say({"XRANGE", "jobs", "-", "+"})[1][0].text();
+    live.age(worker, middle);
+    const message second = live.next(worker);
+    EXPECT_TRUE(eventually([&] { return !live.is_aged(middle) && !live.is_aged(last); }));
+}
+
+TEST(RedisQueue, WorkThatEndsAfterTheContextIsNoFailure) {
+    const live_queue live({.lease = 1h, .retry_delay = 0ms, .max_deliveries = 1});
+    live.push(2);
+    const cancel_scope running = with_cancel(live.ctx);
+    const consumer worker(running, live.jobs);
+    {
+        message first = live.next(worker);
+        message second = live.next(worker);
+        running.cancel();
+        got(first.ack());
+        EXPECT_FAILS(second.ack(running), errc::cancelled);
+    }
+    EXPECT_TRUE(live.reaches({0, 0, 0}));
+}
+
+TEST(RedisQueue, LeasesOutliveSilentConnections) {
+    const live_queue live;
+    live.push(1);
+    failing_relay relay(live.server.address());
+    const redis::client client({.address = relay.address(), .reply_timeout = 1h});
+    const consumer worker(live.ctx, redis::queue(client, "jobs", {.lease = 1s}));
+    const message job = live.next(worker);
+    relay.go_silent();
+    // The first renewal may have been on its way already.
+    for (int i = 0; i < 2; ++i) EXPECT_TRUE(live.renews(worker, job.id()));
+    client.close();
 }
 
 TEST(RedisQueue, RefusesOptionsOutOfRange) {

@@ -2,7 +2,7 @@
 //
 //     const gort::redis::consumer worker(ctx, jobs);
 //     for (gort::redis::message job : worker.messages()) {
-//         const auto settled = process(job.body()) ? job.ack(ctx) : job.fail(ctx, "no such file");
+//         const auto settled = process(job.body()) ? job.ack() : job.fail("no such file");
 //         if (!settled) log(settled.error().message());
 //     }
 //
@@ -29,7 +29,8 @@ class holdings;
 class fetcher;
 } // namespace detail
 
-/// One delivery. It may outlive its consumer. Destroying it unsettled counts as a failure.
+/// One delivery. It may outlive its consumer. Destroying it unsettled counts as a failure,
+/// unless ack() was the last thing tried: then the consumer, while it lives, repeats that.
 class message {
 public:
     message(message&& other) noexcept = default;
@@ -43,15 +44,19 @@ public:
     [[nodiscard]] int deliveries() const noexcept { return deliveries_; }
 
     // Each of these settles the message if it succeeds, and is safe to call again if it does not.
-    // On a settled message they throw std::logic_error.
+    // On a settled message they throw std::logic_error. Without a context they are limited by the
+    // client's timeouts, and so still work once the consumer's context is done.
 
     /// The work is done: deletes the message.
     [[nodiscard]] result<void> ack(const context& ctx);
+    [[nodiscard]] result<void> ack() { return ack({}); }
     /// Has it delivered again after the queue's retry_delay, or, if this was the last delivery,
     /// makes it a dead letter. Does nothing to one that has been taken over meanwhile.
     [[nodiscard]] result<void> fail(const context& ctx, std::string_view reason);
+    [[nodiscard]] result<void> fail(std::string_view reason) { return fail({}, reason); }
     /// Like fail(), as if this were the last delivery.
     [[nodiscard]] result<void> reject(const context& ctx, std::string_view reason);
+    [[nodiscard]] result<void> reject(std::string_view reason) { return reject({}, reason); }
 
 private:
     friend detail::fetcher;
@@ -67,13 +72,14 @@ private:
     std::string id_;
     std::string body_;
     int deliveries_;
+    bool finished_ = false;
 };
 
 struct consumer_options {
     /// The most unsettled messages, in the channel and in hand together. From 1 to 10,000.
     int prefetch = 16;
-    /// A message's lease is renewed for this long after it is fetched; then its work counts as
-    /// hung.
+    /// A message's lease is renewed for this long after it is received from the channel; then its
+    /// work counts as hung. Those in the channel keep theirs until none is received for this long.
     std::chrono::milliseconds hold_limit = std::chrono::minutes(30);
     /// Told of each failure to reach or use Redis, after which the consumer tries again. It runs on
     /// the consumer's goroutine, and must not wait long. By default each new one goes to std::cerr.
