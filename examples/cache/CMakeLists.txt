@@ -13,7 +13,7 @@ target_link_libraries(cache PRIVATE
 set_target_properties(cache PROPERTIES UNITY_BUILD ON)
 
 if(GORT_BUILD_TESTS)
-    foreach(check IN ITEMS stampede absent items dead_holder hot_keys outage monitoring)
+    foreach(check IN ITEMS stampede absent items databases dead_holder hot_keys outage monitoring)
         add_test(NAME cache.${check}
             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check --small $<TARGET_FILE:cache> ${check})
         set_tests_properties(cache.${check} PROPERTIES TIMEOUT 120)

@@ -5,7 +5,11 @@
 #include "common/redis/flags.hpp"
 #include "common/redis/local_redis.hpp"
 
+#include <unistd.h>
+
+#include <array>
 #include <charconv>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -19,7 +23,8 @@ constexpr const char* description =
 
   --redis          without it, a redis-server is started; the password is in REDIS_PASSWORD
   --redis-timeout  after which it does without Redis (1000)
-  --prefix         of its keys; caches of different databases need different ones (cache:)
+  --prefix         of its keys; caches with the same one share items (cache: for the sample, or
+                   else cache:HOST:PATH: of the database)
   --database       has items(id, name, description); without it, a sample with ids 1 to 10000
   --connections    the most database reads at once (16)
   --delay          added to each database read (20 for the sample, or else 0)
@@ -35,7 +40,7 @@ constexpr const char* redis_conf =
 struct flag_texts {
     std::string redis;
     std::string redis_timeout = "1000";
-    std::string prefix = "cache:";
+    std::string prefix;
     std::string database;
     std::string connections = "16";
     std::string delay;
@@ -52,6 +57,15 @@ std::optional<cache::item_id> parse_id(std::string_view text) {
     return id;
 }
 
+/// The same path on another host may be another database.
+std::string usual_prefix(const std::string& database) {
+    if (database.empty()) return "cache:";
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(database));
+    return "cache:" + std::string(host.data()) + ':' + path.string() + ':';
+}
+
 cache::settings settings_from(const flag_texts& given) {
     const auto time = [](const char* name, std::string_view text, int least) {
         return std::chrono::milliseconds(example::flag_number(name, text, least, 1'000'000'000));
@@ -62,7 +76,8 @@ cache::settings settings_from(const flag_texts& given) {
         .database = {given.database,
                      example::flag_number("connections", given.connections, 1, 1000),
                      time("delay", given.delay.empty() ? usual_delay : given.delay, 0)},
-        .shared = {example::redis_options(given.redis), given.prefix,
+        .shared = {example::redis_options(given.redis),
+                   given.prefix.empty() ? usual_prefix(given.database) : given.prefix,
                    time("redis-timeout", given.redis_timeout, 1),
                    time("lock-time", given.lock_time, 100)},
         .lifetime = time("lifetime", given.lifetime, 1),
