@@ -94,7 +94,10 @@ template <int64_t Width>
 int64_t select_sends(int64_t n) {
     const std::vector<chan<int64_t>> ways(Width);
     gort::selector cases;
-    for (const auto& way : ways) cases.add(gort::on_send(way, int64_t{1}));
+    const std::function<void(const chan<int64_t>&)> offer = [&](const chan<int64_t>& way) {
+        cases.add(gort::on_send(way, int64_t{1}, [&] { offer(way); })); // a case sends once
+    };
+    for (const auto& way : ways) offer(way);
     return in_parallel(Width + 1, [&](int64_t id) {
         int64_t sum = 0;
         if (id < Width) {

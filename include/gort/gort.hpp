@@ -16,6 +16,7 @@
 #include <gort/mutex.hpp>
 #include <gort/once.hpp>
 #include <gort/pin_thread.hpp>
+#include <gort/plainly_movable.hpp>
 #include <gort/procs.hpp>
 #include <gort/profile.hpp>
 #include <gort/run.hpp>

@@ -1,5 +1,6 @@
 #include "base/threads.hpp"
 
+#include "base/atomics.hpp"
 #include "base/report.hpp"
 
 #include <sys/resource.h>
@@ -37,6 +38,7 @@ std::array<char, 256> describe_limits() noexcept {
 
 int start_thread(pthread_t& thread, const char* name, const sigset_t* mask, void* (*body)(void*),
                  void* argument) noexcept {
+    enable_heavy_fence(); // now, since it takes the kernel 10 ms once there is a second thread
     // A thread inherits its creator's mask.
     sigset_t all;
     sigset_t own;

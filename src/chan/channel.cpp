@@ -26,6 +26,13 @@ constexpr auto largest_size = static_cast<std::size_t>(std::numeric_limits<std::
                             std::to_string(type.size) + " bytes");
 }
 
+/// A sanitizer checks the moves that happen outside gort.
+element_kind kind_for(const element_type& type) noexcept {
+    const bool plain = type.kind == element_kind::object && type.moves_plainly &&
+                       type.alignment <= cache_line && !sanitizers::any();
+    return plain ? element_kind::plain : type.kind;
+}
+
 /// Null if there is no memory. Aligned by hand, since aligned allocation is several times slower.
 channel* allocate(const element_type& type, std::size_t ring_size) noexcept {
     const std::size_t slack = cache_line - __STDCPP_DEFAULT_NEW_ALIGNMENT__;
@@ -36,7 +43,7 @@ channel* allocate(const element_type& type, std::size_t ring_size) noexcept {
     auto* made = new (static_cast<std::byte*>(allocation) + padding) channel;
     made->allocation = allocation;
     made->type = &type;
-    made->kind = type.kind;
+    made->kind = kind_for(type);
     made->made_in = current_run();
     return made;
 }
@@ -67,6 +74,9 @@ void destroy_objects(channel& dead) noexcept {
 void destroy(channel& dead) noexcept {
     if (dead.is_fed) std::destroy_at(dead.feed);
     if (dead.kind == element_kind::object) destroy_objects(dead);
+    for (; dead.kind == element_kind::plain && dead.count != 0; dead.pop_slot()) {
+        dead.type->destroy(dead.head_slot());
+    }
     std::free(dead.allocation); // NOLINT(*-no-malloc)
 }
 
@@ -75,7 +85,8 @@ void destroy(channel& dead) noexcept {
 channel* make_channel(const element_type& type, std::size_t capacity, std::source_location site) {
     const bool traced = observers::any() && trace::begin_if_wanted();
     std::size_t stride = type.size == 0 ? 0 : word_size;
-    if (type.kind == element_kind::bytes) stride = type.size;
+    if (type.kind == element_kind::bytes || kind_for(type) == element_kind::plain)
+        stride = type.size;
     std::size_t ring_size = 0;
     if (capacity > largest_size || __builtin_mul_overflow(capacity, stride, &ring_size) ||
         ring_size > largest_size / 2 || stride > std::numeric_limits<std::uint32_t>::max()) {

@@ -9,13 +9,13 @@
 // and the channel marked busy. Other operations wait for that to end, and so each still takes
 // effect at one instant. Buffered objects live in cells of their own and the ring holds pointers,
 // so that a moved-from object can be destroyed after the operation, when its destructor may use the
-// channel.
+// channel. None of this is needed for objects that are plainly movable, which lie in the ring.
 #pragma once
 
 #include "base/published.hpp"
 #include "base/system.hpp"
 #include "sched/processor_bias.hpp"
-#include "sched/runtime_call.hpp"
+#include "sched/wait.hpp"
 
 #include <gort/detail/channel.hpp>
 #include <gort/detail/wait_list.hpp>
@@ -25,8 +25,6 @@
 #include <cstdint>
 
 namespace gort::detail {
-
-class wake_list;
 
 /// Makes the values of a channel that has no senders, such as a timer's. Elements are words.
 class channel_feed {
@@ -87,6 +85,27 @@ struct alignas(cache_line) channel {
 };
 
 static_assert(sizeof(channel) == 2 * cache_line);
+
+// For a channel of words that the caller has to itself. False unless only the buffer is concerned.
+
+[[gnu::always_inline]] inline bool try_push(channel& target, std::uint64_t word) noexcept {
+    if (target.count == target.capacity || has_waiters(target.receivers) || target.closed)
+        [[unlikely]] {
+        return false;
+    }
+    std::byte* slot = target.tail_slot();
+    target.push_slot();
+    std::memcpy(slot, &word, sizeof word);
+    return true;
+}
+
+[[gnu::always_inline]] inline bool try_pop(channel& target, std::uint64_t& word) noexcept {
+    if (target.count == 0 || has_waiters(target.senders)) [[unlikely]]
+        return false;
+    word = from_bytes<std::uint64_t>(target.head_slot());
+    target.pop_slot();
+    return true;
+}
 
 /// An unbuffered channel of words, with room for a feed of `feed_size` bytes in place of its ring.
 channel& make_fed_channel(const element_type& type, std::size_t feed_size);

@@ -108,15 +108,15 @@ private:
         return attempt::would_block;
     }
 
-    attempt seen_closed() noexcept {
+    [[gnu::always_inline]] attempt seen_closed() noexcept {
         if (call_.observed()) [[unlikely]]
             race_edges::after_seeing_closed(target_);
         return attempt::closed;
     }
 
-    attempt take_fed(void* sink) noexcept {
+    [[gnu::always_inline]] attempt take_fed(void* sink) noexcept {
         wake_list served; // kept apart so that the common path's list stays in registers
-        const bool taken = target_.feed->take(call_, served, sink);
+        const bool taken = target_.feed->take(lent_call(call_), served, sink);
         woken_ = served;
         if (taken && call_.observed()) race_edges::after_being_fed(target_);
         return taken ? attempt::done : attempt::would_block;
@@ -150,7 +150,7 @@ private:
     [[gnu::always_inline]] bool deliver(void* sink, put_function put, void* value,
                                         std::exception_ptr* failure) noexcept {
         if constexpr (moves_objects) return while_busy(failure, [&] { put(sink, value); });
-        copy(sink, value);
+        is_plain() ? put(sink, value) : copy(sink, value);
         return true;
     }
 
@@ -162,7 +162,7 @@ private:
             if (!while_busy(failure, [&] { cell = move_into_cell(value); })) return false;
             copy(slot, static_cast<const void*>(&cell));
         } else {
-            copy(slot, value);
+            is_plain() ? target_.type->move_construct(slot, value) : copy(slot, value);
         }
         if (call_.observed()) [[unlikely]]
             race_edges::after_store(target_, parked_sender);
@@ -181,8 +181,14 @@ private:
             race_edges::after_load(target_, token, moved);
         if (!moved) return false;
         if constexpr (moves_objects) spent_cell_ = value;
+        if (is_plain()) target_.type->destroy(slot);
         target_.pop_slot();
         return true;
+    }
+
+    /// Such channels share the code for bytes.
+    [[nodiscard]] bool is_plain() const noexcept {
+        return Kind == element_kind::bytes && target_.kind == element_kind::plain;
     }
 
     void copy(void* to, const void* from) const noexcept {
@@ -233,8 +239,8 @@ template <class Body>
     using enum element_kind;
     if (target.kind == word) [[likely]]
         return body.template operator()<word>();
-    return target.kind == bytes ? body.template operator()<bytes>()
-                                : body.template operator()<object>();
+    return target.kind != object ? body.template operator()<bytes>()
+                                 : body.template operator()<object>();
 }
 
 } // namespace gort::detail

@@ -116,7 +116,8 @@ private:
             if (call_.observed()) note_seen(one);
             return attempt::done;
         }
-        return with_kind(*one.target, [&]<element_kind Kind> {
+        if (try_passing(one)) return attempt::done;
+        return with_kind(*one.target, [&]<element_kind Kind> __attribute__((always_inline)) {
             one.target->lock.lock();
             operation<Kind> step(call_, *one.target, &failure_, {wake_reason::select, site});
             const attempt result =
@@ -124,6 +125,22 @@ private:
             step.finish();
             return result;
         });
+    }
+
+    /// Only channels of words are ever biased.
+    [[nodiscard, gnu::always_inline]] bool try_passing(const raw_case& one) const noexcept {
+        const worker* self = call_.thread();
+        if (one.target->capacity == 0 || self == nullptr || self->alerts.load(relaxed) != 0)
+            return false;
+        const bias_ticket ticket = self->ticket;
+        if (!one.target->lock.try_pass(ticket)) return false;
+        std::uint64_t word = 0;
+        const bool sends = one.kind == case_kind::send;
+        const bool done = sends ? try_push(*one.target, from_bytes<std::uint64_t>(one.value))
+                                : try_pop(*one.target, word);
+        ticket.end_passing();
+        if (done && !sends) std::memcpy(one.value, &word, sizeof word);
+        return done;
     }
 
     /// Tells the race detector.

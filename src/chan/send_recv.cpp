@@ -14,7 +14,8 @@ enum class side : std::uint8_t { send, recv };
     return settled == attempt::would_block ? transfer::would_block : transfer::done;
 }
 
-void withdraw(runtime_call& call, channel& target, wait_list& queue, wait_link& link) noexcept {
+[[gnu::noinline]] void withdraw(runtime_call& call, channel& target, wait_list& queue,
+                                wait_link& link) noexcept {
     const std::lock_guard hold(target.lock);
     delist(queue, link);
     if (target.is_fed) target.feed->receivers_changed(call);
@@ -47,13 +48,13 @@ exchange(runtime_call& call, channel& target, void* value, put_function put, pat
         wait_link link;
         enlist(queue, link, waiting, value, put);
         if (Side == side::recv && target.is_fed) [[unlikely]] {
-            target.feed->receivers_changed(call);
+            target.feed->receivers_changed(lent_call(call));
         }
         if (call.observed()) [[unlikely]]
             race_edges::before_parking(link);
         step.finish();
         if (!limit.wait(call, waiting)) {
-            withdraw(call, target, queue, link);
+            withdraw(lent_call(call), target, queue, link);
             return transfer::cancelled;
         }
 
@@ -110,8 +111,9 @@ struct quick_access {
             return way::none;
         self->cross();
         if (self->alerts.load(relaxed) == 0) [[likely]] {
+            ticket = self->ticket;
+            if (target->lock.try_pass(ticket)) return way::passing;
             user = self->held->index;
-            if (target->lock.try_pass(user)) return way::passing;
             if (target->lock.try_lock_as(user)) [[likely]]
                 return way::locked;
         }
@@ -120,7 +122,7 @@ struct quick_access {
     }
 
     [[gnu::always_inline]] void end_passing() const noexcept {
-        channel_lock::end_passing(user);
+        ticket.end_passing();
         self->cross();
     }
 
@@ -131,27 +133,9 @@ struct quick_access {
     }
 
     worker* self = this_worker();
+    bias_ticket ticket;
     std::uint32_t user = 0;
 };
-
-[[gnu::always_inline]] inline bool try_push(channel& target, std::uint64_t word) noexcept {
-    if (target.count == target.capacity || has_waiters(target.receivers) || target.closed)
-        [[unlikely]] {
-        return false;
-    }
-    std::byte* slot = target.tail_slot();
-    target.push_slot();
-    std::memcpy(slot, &word, sizeof word);
-    return true;
-}
-
-[[gnu::always_inline]] inline bool try_pop(channel& target, std::uint64_t& word) noexcept {
-    if (target.count == 0 || has_waiters(target.senders)) [[unlikely]]
-        return false;
-    word = from_bytes<std::uint64_t>(target.head_slot());
-    target.pop_slot();
-    return true;
-}
 
 [[gnu::noinline]] transfer send_any(channel* target, void* value, patience mode,
                                     std::source_location site) {
@@ -165,8 +149,8 @@ struct quick_access {
     if (send_any(target, &word, patience::wait, site) == transfer::closed) throw_send_on_closed();
 }
 
-[[gnu::noinline]] void send_word_locked(channel& target, std::uint64_t word,
-                                        std::source_location site, worker& self) {
+[[gnu::noinline, gnu::flatten]] void send_word_locked(channel& target, std::uint64_t word,
+                                                      std::source_location site, worker& self) {
     {
         runtime_call call(self, false);
         const transfer status = exchange<side::send, element_kind::word>(
@@ -183,8 +167,8 @@ struct quick_access {
     return {word, status};
 }
 
-[[gnu::noinline]] received_word recv_word_locked(channel& target, std::source_location site,
-                                                 worker& self) noexcept {
+[[gnu::noinline, gnu::flatten]] received_word
+recv_word_locked(channel& target, std::source_location site, worker& self) noexcept {
     runtime_call call(self, false);
     std::uint64_t word = 0;
     const transfer status = exchange<side::recv, element_kind::word>(call, target, &word, nullptr,

@@ -20,6 +20,17 @@ struct bias_seat {
     std::uint32_t locked_operations = 0;
 };
 
+/// What passing needs of a user, worked out once.
+struct bias_ticket {
+    std::uint32_t favour = ~std::uint32_t{0}; // the word of a lock that is biased to it
+    bias_seat* seat = nullptr;
+
+    void end_passing() const noexcept {
+        // Release pairs with the acquire in end_others_favour().
+        seat->passing.store(nullptr, release_order);
+    }
+};
+
 /// Users provides, all static:
 ///   std::uint32_t caller();   bias_seat& seat(std::uint32_t user);   courting_period;
 ///   bool may_bias();   void fence_all();   void wait_until(condition);
@@ -37,21 +48,22 @@ public:
         return seen != 0 && (seen & ~biased) != user;
     }
 
-    /// If true, the caller is as good as the holder until end_passing(), but must not wait.
-    [[nodiscard]] static bool try_pass(word& favoured, std::uint32_t user) noexcept {
-        if (!is_for(favoured, user)) [[unlikely]] // the other way is an atomic, and hides a jump
-            return false;
-        Users::seat(user).passing.store(&favoured, release_order); // as in end_passing()
-        light_fence();
-        if (is_for(favoured, user)) [[likely]]
-            return true;
-        end_passing(user);
-        return false;
+    [[nodiscard]] static bias_ticket ticket_of(std::uint32_t user) noexcept {
+        return {user | biased, &Users::seat(user)};
     }
 
-    static void end_passing(std::uint32_t user) noexcept {
-        // Release pairs with the acquire in end_others_favour().
-        Users::seat(user).passing.store(nullptr, release_order);
+    /// If true, the caller is as good as the holder until end_passing(), but must not wait.
+    [[nodiscard, gnu::always_inline]] static bool try_pass(word& favoured,
+                                                           bias_ticket own) noexcept {
+        if (favoured.load(relaxed) != own.favour)
+            [[unlikely]] // the atomic that follows hides a jump
+            return false;
+        own.seat->passing.store(&favoured, release_order); // as in end_passing()
+        light_fence();
+        if (favoured.load(relaxed) == own.favour) [[likely]]
+            return true;
+        own.end_passing();
+        return false;
     }
 
     // Under the lock.
@@ -101,10 +113,9 @@ public:
             bias<Users>::try_for(favoured_, user);
     }
 
-    [[nodiscard]] bool try_pass(std::uint32_t user) noexcept {
-        return bias<Users>::try_pass(favoured_, user);
+    [[nodiscard, gnu::always_inline]] bool try_pass(bias_ticket own) noexcept {
+        return bias<Users>::try_pass(favoured_, own);
     }
-    static void end_passing(std::uint32_t user) noexcept { bias<Users>::end_passing(user); }
 
 private:
     atomic<std::uint32_t> favoured_{0};

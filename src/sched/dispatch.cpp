@@ -103,8 +103,8 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
 [[gnu::always_inline]] inline void announce_end(runtime_call& call,
                                                 const goroutine& ended) noexcept {
     if (observers::any()) [[unlikely]]
-        return trace::ends(call, ended);
-    ended.call_on_end(call);
+        return trace::ends(lent_call(call), ended);
+    ended.call_on_end(lent_call(call));
 }
 
 /// Otherwise it ends the goroutine's delay.

@@ -20,7 +20,7 @@ bool keep_house(runtime_call& call, processor& held) noexcept;
 [[gnu::always_inline]] inline goroutine* pick(runtime_call& call, processor& held) noexcept {
     const std::uint64_t picks = held.picks + 1;
     held.picks = picks;
-    if (picks >= held.housekeeping_at && !keep_house(call, held)) [[unlikely]]
+    if (picks >= held.housekeeping_at && !keep_house(lent_call(call), held)) [[unlikely]]
         return nullptr;
     return held.pop();
 }
@@ -60,7 +60,7 @@ void wake_observed(runtime_call& call, goroutine& parked, wake_cause cause) noex
 [[gnu::always_inline]] inline void make_runnable(runtime_call& call, goroutine& parked,
                                                  wake_cause cause) noexcept {
     if (observers::any()) [[unlikely]]
-        return wake_observed(call, parked, cause);
+        return wake_observed(lent_call(call), parked, cause);
     enqueue(call, parked, [&](processor& held) { held.push_next(parked); });
 }
 
@@ -109,7 +109,7 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
     if (processor* held = call.held()) [[likely]] {
         next = pick(call, *held);
         if (next == &self) [[unlikely]]
-            return return_at_once(call);
+            return return_at_once(lent_call(call));
         if (held->share != sharing::kept) self.hands_over = next != nullptr && !held->has_work();
         self.waiting->since = held->clock_seen; // near enough, and no read of the clock
     } else {
@@ -117,7 +117,7 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
     }
     switch_away(call, self, next);
     if (observers::any()) [[unlikely]]
-        observe_return(call);
+        observe_return(lent_call(call));
 }
 
 /// Puts the running goroutine behind the others that wait. It returns with a processor.
@@ -129,7 +129,7 @@ void switch_carefully(worker& thread, goroutine& self, goroutine* next) noexcept
         next = pick(call, *held);
         if (next == nullptr && held->housekeeping_at != 0) [[unlikely]] {
             if (!held->owner.has_global_work()) return;
-            if (keep_house(call, *held)) next = held->pop();
+            if (keep_house(lent_call(call), *held)) next = held->pop();
         }
         if (cause.reason != wake_reason::yield) begin_delay(self, real_now());
         held->push_woken(self);

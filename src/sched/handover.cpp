@@ -1,6 +1,7 @@
 #include "sched/handover.hpp"
 
 #include "sched/dispatch.hpp"
+#include "sched/processor_bias.hpp"
 
 #include <gort/blocking.hpp>
 
@@ -61,6 +62,7 @@ void suspend(worker& self, wake_reason reason) noexcept {
 
 void attach(worker& self, processor& taken) noexcept {
     self.held = &taken;
+    self.ticket = processor_bias::ticket_of(taken.index);
     self.alerts.fetch_and(~(attention::lost | attention::preempted), relaxed);
     taken.holder = &self;
     taken.share = sharing::judged;

@@ -145,6 +145,11 @@ public:
         if (watcher_ != nullptr) host_.unblock(*watcher_, true);
     }
 
+    [[nodiscard]] bool has_sleeper() {
+        const std::lock_guard hold(lock_);
+        return top_ != nullptr || watcher_ != nullptr;
+    }
+
     [[nodiscard]] bool is_stopping() {
         const std::lock_guard hold(lock_);
         return stopping_;

@@ -102,6 +102,12 @@ void janitor::request_thread() noexcept {
     bell_.signal();
 }
 
+void janitor::request_spare() noexcept {
+    if (owner_.idle.has_sleeper()) return;
+    spare_wanted_ = true;
+    bell_.signal();
+}
+
 bool janitor::has_spare_threads() const noexcept {
     return threads_.load(relaxed) > owner_.procs();
 }
@@ -129,6 +135,7 @@ void janitor::run() noexcept {
     nanos trim_at = never;
     while (!stopping_) {
         serve_thread_requests();
+        if (spare_wanted_.exchange(false)) start_spare();
         if (real_now() >= trim_at) {
             trims_left_.fetch_sub(1, relaxed);
             join_finished();
@@ -156,6 +163,11 @@ void janitor::serve_thread_requests() noexcept {
         if (!std::exchange(shortage_reported_, true)) report_no_thread(error);
         thread_wanted_ = true;
     }
+}
+
+// If it fails, the request that follows will say so.
+void janitor::start_spare() noexcept {
+    if (threads_ < thread_limit_ && !owner_.idle.has_sleeper()) start_worker();
 }
 
 int janitor::start_worker() noexcept {

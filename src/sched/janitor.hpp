@@ -47,6 +47,9 @@ public:
     [[nodiscard]] worker* newest_worker() const noexcept { return workers_; }
 
     void request_thread() noexcept;
+    /// A goroutine has blocked, and more may. Making a thread takes longer than noticing that, so
+    /// one is made ahead if none is idle.
+    void request_spare() noexcept;
     /// A pinned goroutine's thread begins or ends waiting for it. The limit gives way if all do,
     /// since none would be left to wake them.
     void count_idle_pin(int change) noexcept;
@@ -62,12 +65,14 @@ public:
 private:
     void run() noexcept;
     void serve_thread_requests() noexcept;
+    void start_spare() noexcept;
     int start_worker() noexcept;
     void join_finished() noexcept;
 
     scheduler& owner_;
     event bell_;
     std::atomic<bool> thread_wanted_{false};
+    std::atomic<bool> spare_wanted_{false};
     std::atomic<std::uint32_t> threads_{0};
     std::atomic<std::uint32_t> thread_limit_{default_max_threads};
     std::atomic<int> idle_pins_{0};

@@ -31,15 +31,15 @@ public:
 
     // Anyone may glance.
 
-    [[nodiscard]] extent glance() const {
+    [[nodiscard, gnu::always_inline]] extent glance() const {
         return {index_of(front_.load(relaxed)), back_.load(relaxed)};
     }
-    [[nodiscard]] bool empty() const { return glance().size() <= 0; }
+    [[nodiscard, gnu::always_inline]] bool empty() const { return glance().size() <= 0; }
 
     // The owner's side.
 
     /// False if the queue is full.
-    [[nodiscard]] bool push(Item* item) {
+    [[nodiscard, gnu::always_inline]] bool push(Item* item) {
         const std::uint32_t back = back_.load(relaxed);
         // Acquire pairs with the release in take_oldest_half(): the thief has read the slot.
         if (back - index_of(front_.load(acquire)) == Capacity) return false;
@@ -48,7 +48,7 @@ public:
         return true;
     }
 
-    Item* pop_oldest(bool alone = false) {
+    [[gnu::always_inline]] Item* pop_oldest(bool alone = false) {
         std::uint64_t front = front_.load(relaxed);
         while (index_of(front) != back_.load(relaxed)) {
             Item* item = slot(index_of(front)).load(relaxed);

@@ -89,6 +89,10 @@ public:
     static nanos now_on(const worker* thread) noexcept;
 
 private:
+    friend class lent_call;
+
+    runtime_call(worker* thread, bool observed) noexcept : self_(thread), observed_(observed) {}
+
     /// Returns whether the call is observed.
     static bool attend(mobility kind) noexcept;
     static void leave_observed(worker* thread) noexcept;
@@ -105,6 +109,22 @@ private:
 
     worker* self_;
     bool observed_;
+};
+
+/// A copy of a call, for a function that is not inlined and comes back on the same thread. If a hot
+/// path never gives away its own call's address, the compiler keeps what it knows of that call.
+class lent_call {
+public:
+    [[gnu::always_inline]] explicit lent_call(const runtime_call& own) noexcept
+        : copy_(own.self_, own.observed_) {}
+    lent_call(const lent_call&) = delete;
+    lent_call& operator=(const lent_call&) = delete;
+    [[gnu::always_inline]] ~lent_call() { copy_.dismiss(); }
+
+    [[gnu::always_inline]] operator runtime_call&() noexcept { return copy_; }
+
+private:
+    runtime_call copy_;
 };
 
 /// Puts off the suspension of the caller while users' code runs in the middle of an operation, for

@@ -39,7 +39,6 @@ void scheduler::renew_procs() {
 void scheduler::start() {
     chores.read_thread_limit();
     default_read_at_ = real_now();
-    enable_heavy_fence();
     idle.set_stopping(false);
     chores.start();
 }

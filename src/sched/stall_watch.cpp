@@ -94,6 +94,7 @@ bool stall_watch::retake(processor& subject, wake_reason reason, bool awaits_loc
     subject.gate.open();
     subject.holder = nullptr;
     pass_on(subject);
+    if (subject.has_work() || subject.owner.has_global_work()) subject.owner.chores.request_spare();
     std::exchange(holder_, nullptr)->timer.fire_after(unaccounted_time);
     return true;
 }

@@ -52,6 +52,13 @@ struct tenure {
         light_fence();
     }
 
+    /// An empty call. By counting calls the scheduler sees a goroutine that does little but lock,
+    /// and then leaves its rivals on the same core.
+    void note_brief_call() noexcept {
+        cross();
+        cross();
+    }
+
     /// After crossing in and finding any alert. Unless the result says `lost`, the processor is the
     /// thread's until it crosses out.
     std::uint32_t heed_alerts() noexcept {

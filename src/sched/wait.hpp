@@ -56,7 +56,7 @@ public:
         if (parked_ != nullptr) [[likely]] {
             park(call, *parked_);
         } else {
-            block_thread(call, never);
+            block_thread(lent_call(call), never);
         }
     }
 

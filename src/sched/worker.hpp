@@ -6,6 +6,7 @@
 #include "base/event.hpp"
 #include "base/published.hpp"
 #include "base/thread_probe.hpp"
+#include "sched/biased_lock.hpp"
 #include "sched/goroutine.hpp"
 #include "sched/idle_set.hpp"
 #include "sched/preemption.hpp"
@@ -42,6 +43,7 @@ struct alignas(cache_line) worker : tenure {
     goroutine* chosen = nullptr; // to run next, passed across a switch
     scheduler& owner;
 
+    bias_ticket ticket;         // of the processor that it holds
     resumable loop;             // the thread's own stack
     goroutine* ended = nullptr; // for the loop to dispose of
     sanitizers::fiber fiber{};

@@ -22,7 +22,7 @@ struct resumable {
     stack* own_stack = nullptr; // null for a worker, and for a goroutine that has not run
 
     /// Null if it has not left its stack yet, or if a dump is reading that.
-    saved_registers take_registers() noexcept {
+    [[gnu::always_inline]] saved_registers take_registers() noexcept {
         // Acquire pairs with the release in complete_departure().
         saved_registers saved = registers.load(std::memory_order_acquire);
         if (saved == nullptr) return nullptr;

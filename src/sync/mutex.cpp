@@ -62,10 +62,7 @@ void mutex::unlock() noexcept {
         unlock_generally(state_);
         return;
     }
-    // An empty call. By counting calls the scheduler sees a goroutine that does little but lock,
-    // and then leaves its rivals on the same core.
-    self->cross();
-    self->cross();
+    self->note_brief_call();
 }
 
 void mutex::assert_held() const noexcept {

@@ -87,13 +87,13 @@ template <class Core>
 
 /// For the favoured processor, inside gort. False, with nothing changed, unless `allows` the count.
 template <class Test>
-[[gnu::always_inline]] inline bool add_as_favoured(shared_mutex_state& state, std::uint32_t user,
+[[gnu::always_inline]] inline bool add_as_favoured(shared_mutex_state& state, bias_ticket own,
                                                    std::uint64_t change, Test allows) noexcept {
-    if (!processor_bias::try_pass(state.favoured, user)) return false;
+    if (!processor_bias::try_pass(state.favoured, own)) return false;
     const std::uint64_t seen = state.favoured_count.load(acquire); // pairs with open()
     const bool allowed = allows(seen);
     if (allowed) state.favoured_count.store(seen + change, relaxed);
-    processor_bias::end_passing(user);
+    own.end_passing();
     return allowed;
 }
 
@@ -103,8 +103,8 @@ void court(shared_mutex_state& state, bool tries_for_bias) noexcept;
 /// Decides when that is worth its cost. The periods are odd so that locks used in turn all get one.
 [[gnu::always_inline]] inline void
 note_lone_read(shared_mutex_state& state, std::uint32_t& lone_reads, std::uint32_t user) noexcept {
-    constexpr std::uint32_t reopening_period = 17;
-    constexpr std::uint32_t courting_period = 481 * reopening_period;
+    constexpr std::uint32_t reopening_period = 67;
+    constexpr std::uint32_t courting_period = 123 * reopening_period;
     if (++lone_reads % reopening_period != 0) [[likely]]
         return;
     const bool tries = lone_reads % courting_period == 0;

@@ -187,12 +187,11 @@ void leave_under_guard(shared_mutex_state& state, wake_list& woken) noexcept {
 /// Only inside gort is the processor sure to be the thread's.
 template <class Test>
 [[gnu::always_inline]] inline bool count_if_favoured(shared_mutex_state& state, worker& self,
-                                                     std::uint32_t user, std::uint64_t change,
-                                                     Test allows) noexcept {
-    if (!processor_bias::is_for(state.favoured, user)) return false;
+                                                     std::uint64_t change, Test allows) noexcept {
+    if (reader_counts::is_shut(state.favoured_count.load(relaxed))) return false;
     self.cross();
-    const bool counted = self.is_undisturbed() && self.held->index == user &&
-                         reader_counts::add_as_favoured(state, user, change, allows);
+    const bool counted =
+        self.is_undisturbed() && reader_counts::add_as_favoured(state, self.ticket, change, allows);
     self.cross();
     return counted;
 }
@@ -258,11 +257,13 @@ void shared_mutex::lock_shared(std::source_location site) noexcept {
     using namespace reader_counts;
     if (worker* self = undisturbed_holder()) [[likely]] {
         const std::uint32_t user = self->held->index;
-        if (count_if_favoured(state_, *self, user, one_reader, std::not_fn(is_shut))) return;
+        if (count_if_favoured(state_, *self, one_reader, std::not_fn(is_shut))) return;
         counter& count = nearest(state_, [user] { return user; });
         const std::uint64_t before = enter(count);
         if (!is_shut(before)) [[likely]] {
             if (&count != &state_.central) return;
+            self->note_brief_call(); // without stripes, readers in a tight loop gain nothing by
+                                     // spreading
             return before == 0 ? note_lone_read(state_, self->lone_reads, user)
                                : note_overlap(state_);
         }
@@ -287,7 +288,7 @@ void shared_mutex::unlock_shared() noexcept {
     using namespace reader_counts;
     if (worker* self = undisturbed_holder()) [[likely]] {
         const std::uint32_t user = self->held->index;
-        if (count_if_favoured(state_, *self, user, -one_reader, has_readers) ||
+        if (count_if_favoured(state_, *self, -one_reader, has_readers) ||
             leave(nearest(state_, [user] { return user; }))) [[likely]] {
             return;
         }

@@ -269,5 +269,27 @@ TEST_FROM_ALL(Elements, TimeoutDuringASlowHandOverLosesNoValue) {
     EXPECT_EQ(number_in(slot), 1);
 }
 
+TEST_FROM_ALL(Elements, PlainlyMovableOnesKeepTheirValuesAndAreDestroyedOnce) {
+    using parcel = std::pair<std::string, std::shared_ptr<int>>;
+    static_assert(plainly_movable<parcel> && !plainly_movable<std::list<int>>);
+    const auto shared = std::make_shared<int>();
+    const auto text = [](std::size_t length) { return std::string(length, 'x'); }; // short and long
+    for (const std::size_t capacity : {0U, 3U}) {
+        const chan<parcel> parcels(capacity);
+        crew sender;
+        sender.start([&] {
+            for (std::size_t i = 0; i < 40 + capacity; ++i) parcels.send({text(i), shared});
+        });
+        for (std::size_t i = 0; i < 40; ++i) {
+            std::optional<parcel> got = parcel{text(99), shared};
+            i % 2 == 0 ? void(got = parcels.recv()) : void(select(on_recv(parcels, got)));
+            EXPECT_EQ(got, parcel(text(i), shared));
+        }
+        sender.join();
+        EXPECT_EQ(static_cast<std::size_t>(shared.use_count()), 1 + capacity);
+    }
+    EXPECT_EQ(shared.use_count(), 1);
+}
+
 } // namespace
 } // namespace gort::test

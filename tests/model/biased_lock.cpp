@@ -15,9 +15,9 @@ public:
 
     void thread(unsigned user) {
         for (int round = 0; round < rounds; ++round) {
-            if (lock_.try_pass(user)) {
+            if (const auto own = detail::bias<contention>::ticket_of(user); lock_.try_pass(own)) {
                 guarded_($) += 1;
-                lock_.end_passing(user);
+                own.end_passing();
                 continue;
             }
             if (rl::rand(2) == 0 || !lock_.try_lock_as(user)) lock_.lock();

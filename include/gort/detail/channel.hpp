@@ -3,6 +3,7 @@
 
 #include <gort/detail/wait_list.hpp>
 #include <gort/error.hpp>
+#include <gort/plainly_movable.hpp>
 
 #include <array>
 #include <bit>
@@ -24,11 +25,13 @@ namespace gort::detail {
 struct channel;
 
 /// Words and bytes are trivially copyable, and the library copies them under the channel's lock.
-/// Objects are moved and destroyed by users' code, with the lock released.
-enum class element_kind : std::uint8_t { word, bytes, object };
+/// Objects are moved and destroyed by users' code, with the lock released, unless the channel takes
+/// them as `plain`.
+enum class element_kind : std::uint8_t { word, bytes, object, plain };
 
 struct element_type {
     element_kind kind;
+    bool moves_plainly;
     std::size_t size; // zero for an empty trivial type
     std::size_t alignment;
     put_function move_construct;
@@ -82,7 +85,10 @@ inline constexpr element_kind kind_of = !std::is_trivially_copyable_v<T>     ? e
 
 template <class T>
 inline constexpr element_type element_type_of{
-    kind_of<T>, kind_of<T> == element_kind::word&& std::is_empty_v<T> ? 0 : sizeof(T), alignof(T),
+    kind_of<T>,
+    plainly_movable<T>&& std::is_nothrow_move_constructible_v<T>,
+    kind_of<T> == element_kind::word&& std::is_empty_v<T> ? 0 : sizeof(T),
+    alignof(T),
     [](void* sink, void* source) { ::new (sink) T(std::move(*static_cast<T*>(source))); },
     [](void* element) noexcept { std::destroy_at(static_cast<T*>(element)); }};
 
