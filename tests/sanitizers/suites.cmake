@@ -1,5 +1,6 @@
-# Sanitized builds of code that is compiled anyway. They are unoptimised, cover part of the suite, and
-# are made by one compiler only, since compiling is most of what they cost.
+# Sanitized builds of code that is compiled anyway. They are unoptimised and made by one compiler
+# only, since compiling is most of what they cost. Tests of limits, memory use and the order of picks
+# are left out, since a sanitizer changes those.
 
 # gort_add_sanitized_suite(NAME SANITIZERS FILTER file...)
 function(gort_add_sanitized_suite name sanitizers filter)
@@ -9,6 +10,7 @@ function(gort_add_sanitized_suite name sanitizers filter)
     target_include_directories(${program} PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(${program} PRIVATE gort::gort GTest::gtest)
     target_precompile_headers(${program} PRIVATE ../support/support.hpp)
+    set_target_properties(${program} PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
     target_compile_options(${program} PRIVATE -O0 -g0 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
     target_link_options(${program} PRIVATE -fsanitize=${sanitizers})
     string(TOUPPER ${name}_OPTIONS options)
@@ -17,8 +19,14 @@ function(gort_add_sanitized_suite name sanitizers filter)
         PROCS 2 PROPERTIES ENVIRONMENT ${options}=${settings})
 endfunction()
 
-set(suite behaviour/channel.cpp behaviour/select.cpp behaviour/timer.cpp context/tasks.cpp)
-gort_add_sanitized_suite(asan address,undefined * ${suite} behaviour/close.cpp behaviour/elements.cpp)
+set(suite
+    behaviour/channel.cpp behaviour/select.cpp behaviour/selector.cpp behaviour/ticker.cpp
+    behaviour/timer.cpp behaviour/wait_group.cpp
+    context/tasks.cpp context/waits.cpp
+    locks/coordination.cpp locks/giving_up.cpp locks/mutexes.cpp
+    net/sockets.cpp net/readiness.cpp net/stream.cpp)
+gort_add_sanitized_suite(asan address,undefined * ${suite}
+    behaviour/close.cpp behaviour/elements.cpp behaviour/goroutine.cpp context/tree.cpp)
 # That one writes a variable once it has seen its reader park, which orders nothing.
 gort_add_sanitized_suite(tsan thread -Select.TakesAnLvalueAsItWasBeforeWaiting* ${suite})
 
