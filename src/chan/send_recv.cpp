@@ -9,6 +9,14 @@ namespace {
 
 enum class side : std::uint8_t { send, recv };
 
+constexpr wake_reason reason_of(side own) noexcept {
+    return own == side::send ? wake_reason::send : wake_reason::receive;
+}
+
+constexpr goroutine_state state_of(side own) noexcept {
+    return own == side::send ? goroutine_state::chan_send : goroutine_state::chan_recv;
+}
+
 [[gnu::always_inline]] inline transfer transfer_of(attempt settled) noexcept {
     if (settled == attempt::closed) return transfer::closed;
     return settled == attempt::would_block ? transfer::would_block : transfer::done;
@@ -29,8 +37,7 @@ exchange(runtime_call& call, channel& target, void* value, put_function put, pat
          std::exception_ptr* failure, std::source_location site,
          cancellable_wait limit = {}) noexcept {
     for (;; target.lock.lock()) {
-        operation<Kind> step(call, target, failure,
-                             {Side == side::send ? wake_reason::send : wake_reason::receive, site});
+        operation<Kind> step(call, target, failure, {reason_of(Side), site});
         const attempt result = Side == side::send ? step.send(value) : step.recv(value, put);
         const bool stalled = Kind == element_kind::object && result == attempt::busy;
         if (!stalled && (result != attempt::would_block || mode == patience::no_wait)) {
@@ -38,9 +45,7 @@ exchange(runtime_call& call, channel& target, void* value, put_function put, pat
             return transfer_of(result);
         }
 
-        waiter waiting(call, limit.wakers_needed(),
-                       Side == side::send ? goroutine_state::chan_send : goroutine_state::chan_recv,
-                       site, mobility_of(mode));
+        waiter waiting(call, limit.wakers_needed(), state_of(Side), site, mobility_of(mode));
         waiting.is_for(&target);
         waiting.failure = failure;
         wait_list& own_side = Side == side::send ? target.senders : target.receivers;

@@ -21,9 +21,12 @@ struct worker;
 using wake_reason = trace_format::reason;
 
 struct wake_cause {
+    /// If the waker has no site, the wait's stands in.
+    constexpr wake_cause(wake_reason why, std::source_location where = {}) noexcept
+        : reason(why), site(where) {}
+
     wake_reason reason;
-    std::source_location site =
-        std::source_location(); // if the waker has none, the wait's stands in
+    std::source_location site;
 };
 
 namespace trace {

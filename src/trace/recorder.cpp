@@ -26,7 +26,7 @@ void recorder::pause_unless(bool wanted) {
 
 void recorder::start_file(destination target) {
     const ticks::moment origin = ticks::on_both_clocks();
-    file_.emplace(std::move(target), origin, origin.ticks);
+    file_ = std::make_unique<file>(std::move(target), origin, origin.ticks);
     file_epoch_ = begin_epoch();
     file_->add_census();
 }
@@ -38,15 +38,14 @@ trace_totals recorder::stop_file() {
     for (const chunk* one : open_) {
         if (one->epoch >= file_epoch_) file_->add_loss(*one);
     }
-    file finished = std::move(*file_);
-    file_.reset();
+    const std::unique_ptr<file> finished = std::move(file_);
     if (!has_flight()) chunks.release_spares();
-    return finished.finish(end);
+    return finished->finish(end);
 }
 
 void recorder::start_flight(flight_options limits) {
     const ticks::moment origin = ticks::on_both_clocks();
-    flight_.emplace(flight{limits, origin, last_epoch_ + 1, origin.ticks, {}});
+    flight_ = std::make_unique<flight>(flight{limits, origin, last_epoch_ + 1, origin.ticks, {}});
     begin_epoch();
 }
 

@@ -7,15 +7,15 @@
 #include <gort/trace.hpp>
 
 #include <deque>
-#include <optional>
+#include <memory>
 #include <vector>
 
 namespace gort::detail::trace {
 
 class recorder {
 public:
-    [[nodiscard]] bool has_file() const noexcept { return file_.has_value(); }
-    [[nodiscard]] bool has_flight() const noexcept { return flight_.has_value(); }
+    [[nodiscard]] bool has_file() const noexcept { return file_ != nullptr; }
+    [[nodiscard]] bool has_flight() const noexcept { return flight_ != nullptr; }
     [[nodiscard]] bool is_recording() const noexcept { return has_file() || has_flight(); }
 
     void start_file(destination target);
@@ -48,9 +48,9 @@ private:
 
     std::uint32_t last_epoch_ = 0;
     std::vector<chunk*> open_; // in the order of their opening
-    std::optional<file> file_;
+    std::unique_ptr<file> file_;
     std::uint32_t file_epoch_ = 0;
-    std::optional<flight> flight_;
+    std::unique_ptr<flight> flight_;
 };
 
 } // namespace gort::detail::trace
