@@ -29,7 +29,7 @@ constexpr bool all_or_none_keep(bool expected) {
                           KEEPS(with_signals(std::forward<S>(scope))),
                           KEEPS(std::forward<S>(scope).done()),
                           KEEPS(std::forward<S>(scope).stop_token()),
-                          KEEPS(chan<int>().range(std::forward<S>(scope)))};
+                          KEEPS(std::declval<chan<int>>().range(std::forward<S>(scope)))};
 #undef KEEPS
     return std::ranges::all_of(kept, [&](bool one) { return one == expected; });
 }
