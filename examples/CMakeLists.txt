@@ -31,9 +31,9 @@ foreach(directory IN ITEMS gallery hang patterns race)
     gort_add_example(${directory})
 endforeach()
 
+include(common/flags.cmake)
 add_library(example-server OBJECT common/server.cpp)
-target_include_directories(example-server PUBLIC .)
-target_link_libraries(example-server PUBLIC gort::gort)
+target_link_libraries(example-server PUBLIC example-flags)
 
 foreach(server IN ITEMS echo chat)
     add_executable(${server}-server ${server}/main.cpp)

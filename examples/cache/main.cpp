@@ -19,19 +19,7 @@ namespace {
 namespace http = gort::http;
 
 constexpr const char* description =
-    R"(Serves GET /items/ID from a cache, and Prometheus's metrics at /metrics.
-
-  --redis          without it, a redis-server is started; the password is in REDIS_PASSWORD
-  --redis-timeout  after which it does without Redis (1000)
-  --prefix         of its keys; caches with the same one share items (cache: for the sample, or
-                   else cache:HOST:PATH: of the database)
-  --database       has items(id, name, description); without it, a sample with ids 1 to 10000
-  --connections    the most database reads at once (16)
-  --delay          added to each database read (20 for the sample, or else 0)
-  --lifetime       of an item, less up to a fifth (60000)
-  --lock-time      until the lock of a process that has died expires (3000)
-  --local-size     of the in-process tier (64)
-  --warm           ids to load before listening)";
+    "Serves GET /items/ID from a cache, and Prometheus's metrics at /metrics.";
 
 constexpr const char* redis_conf =
 #include "redis_conf.inc"
@@ -156,19 +144,27 @@ http::handler routes_for(const flag_texts& given) {
 
 int main(int argc, char** argv) {
     flag_texts given;
+    const std::vector<example::flag> flags{
+        {"redis", "HOST:PORT",
+         "without it, a redis-server is started; the password is in REDIS_PASSWORD", &given.redis},
+        {"redis-timeout", "MS", "after which it does without Redis", &given.redis_timeout},
+        {"prefix", "TEXT",
+         "of its keys; caches with the same one share items (cache: for the sample, or else "
+         "cache:HOST:PATH: of the database)",
+         &given.prefix},
+        {"database", "FILE",
+         "has items(id, name, description); without it, a sample with ids 1 to 10000",
+         &given.database},
+        {"connections", "N", "the most database reads at once", &given.connections},
+        {"delay", "MS", "added to each database read (20 for the sample, or else 0)", &given.delay},
+        {"lifetime", "MS", "of an item, less up to a fifth", &given.lifetime},
+        {"lock-time", "MS", "until the lock of a process that has died expires", &given.lock_time},
+        {"local-size", "MIB", "of the in-process tier", &given.local_size},
+        {"warm", "ID,ID...", "ids to load before listening", &given.warm}};
     return example::run_http({.name = "cache",
                               .description = description,
                               .default_address = "127.0.0.1:8080",
-                              .settings = {{"redis", "HOST:PORT", &given.redis},
-                                           {"redis-timeout", "MS", &given.redis_timeout},
-                                           {"prefix", "TEXT", &given.prefix},
-                                           {"database", "FILE", &given.database},
-                                           {"connections", "N", &given.connections},
-                                           {"delay", "MS", &given.delay},
-                                           {"lifetime", "MS", &given.lifetime},
-                                           {"lock-time", "MS", &given.lock_time},
-                                           {"local-size", "MIB", &given.local_size},
-                                           {"warm", "ID,ID...", &given.warm}},
+                              .flags = flags,
                               .make_handler = [&] { return routes_for(given); }},
                              argc, argv);
 }

@@ -1,6 +1,8 @@
 // What the example HTTP servers share: --listen, --certificate and --key, and stopping on Ctrl-C.
 #pragma once
 
+#include "common/flags.hpp"
+
 #include <gort/http.hpp>
 
 #include <functional>
@@ -10,19 +12,12 @@
 
 namespace example {
 
-/// The option `--name PLACEHOLDER`.
-struct setting {
-    const char* name;
-    const char* placeholder;
-    std::string* value;
-};
-
 struct http_server {
     std::string_view name;
     std::string_view description;
     std::string_view default_address;
-    std::vector<setting> settings;
-    /// Called once the settings have their values.
+    std::vector<flag> flags;
+    /// Called once the flags have their values.
     std::function<gort::http::handler()> make_handler;
 };
 

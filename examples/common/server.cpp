@@ -5,7 +5,6 @@
 #include <array>
 #include <iostream>
 #include <stdexcept>
-#include <vector>
 
 namespace example {
 namespace {
@@ -14,13 +13,6 @@ namespace net = gort::net;
 using namespace std::chrono_literals;
 
 constexpr auto drain_time = 3s;
-
-void print_usage(std::ostream& out, const server& program) {
-    out << "usage: " << program.name << " [--listen HOST:PORT]\n\n"
-        << program.description << "\n\nIt listens on " << program.default_address
-        << " by default; port 0 picks a free one. Ctrl-C or SIGTERM\n"
-           "ends it, once what it owes its clients has been sent.\n";
-}
 
 /// Closing with input unread would reset the connection, and so lose what is still on its way out.
 [[gnu::noinline]] void hang_up(const lifetime& life, const net::connection& client) {
@@ -64,23 +56,15 @@ void allow_all_descriptors() {
 }
 
 int run(const server& program, int argc, char** argv) {
-    const std::vector<std::string_view> arguments(argv + 1, argv + argc);
-    const bool has_address = arguments.size() == 2 && arguments[0] == "--listen";
-    if (!has_address && !arguments.empty()) {
-        const bool asked = arguments[0] == "--help" || arguments[0] == "-h";
-        print_usage(asked ? std::cout : std::cerr, program);
-        return asked ? 0 : 2;
-    }
-    try {
+    std::string address(program.default_address);
+    const std::string usage =
+        std::string(program.name) + " [--listen HOST:PORT]\n\n" + std::string(program.description) +
+        "\nCtrl-C or SIGTERM ends it, once what it owes its clients has been sent.";
+    return run_with_flags(argc, argv, usage, {listen_flag(address)}, [&] {
         allow_all_descriptors();
-        gort::run([&] {
-            serve_until_stopped(program, has_address ? arguments[1] : program.default_address);
-        });
+        serve_until_stopped(program, address);
         return 0;
-    } catch (const std::exception& error) {
-        std::cerr << program.name << ": " << error.what() << '\n';
-        return 1;
-    }
+    });
 }
 
 } // namespace example

@@ -1,6 +1,8 @@
 // What the example servers share: --listen, the accept loop, and draining on Ctrl-C.
 #pragma once
 
+#include "common/flags.hpp"
+
 #include <gort/gort.hpp>
 #include <gort/net.hpp>
 
@@ -24,6 +26,10 @@ struct server {
     /// Runs as a goroutine for each client.
     std::function<void(const lifetime&, const gort::net::connection&)> serve;
 };
+
+inline flag listen_flag(std::string& address) {
+    return {"listen", "HOST:PORT", "where to listen; port 0 picks a free one", &address};
+}
 
 /// The usual soft limit of 1,024 is there for programs that call select().
 void allow_all_descriptors();

@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
     return example::run_http({.name = "hello",
                               .description = "Answers GET / and GET /NAME with a greeting.",
                               .default_address = "127.0.0.1:8080",
-                              .settings = {{"greeting", "TEXT", &greeting}},
+                              .flags = {{"greeting", "TEXT", "the answer to GET /", &greeting}},
                               .make_handler = [&] { return routes; }},
                              argc, argv);
 }

@@ -123,11 +123,11 @@ int main(int argc, char** argv) {
         return memos::with_json_errors(
             gort::http::refusing_domains(memos::routes_for(all.emplace(path)), {domain}));
     };
-    return example::run_http(
-        {.name = "memos",
-         .description = memos::description,
-         .default_address = "127.0.0.1:8081",
-         .settings = {{"database", "FILE", &path}, {"domain", "NAME", &domain}},
-         .make_handler = open},
-        argc, argv);
+    return example::run_http({.name = "memos",
+                              .description = memos::description,
+                              .default_address = "127.0.0.1:8081",
+                              .flags = {{"database", "FILE", "where the memos are kept", &path},
+                                        {"domain", "NAME", "a further name to answer to", &domain}},
+                              .make_handler = open},
+                             argc, argv);
 }

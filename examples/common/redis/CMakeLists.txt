@@ -1,5 +1,6 @@
-add_library(example-redis STATIC child.cpp flags.cpp local_redis.cpp)
-target_include_directories(example-redis PUBLIC ../..)
-target_link_libraries(example-redis PUBLIC gort::redis)
+include(../flags.cmake)
+
+add_library(example-redis STATIC child.cpp local_redis.cpp)
+target_link_libraries(example-redis PUBLIC example-flags gort::redis)
 target_compile_options(example-redis PRIVATE -O1)
 set_target_properties(example-redis PROPERTIES UNITY_BUILD ON)

@@ -1,11 +1,10 @@
-#include "common/redis/flags.hpp"
+#include "common/flags.hpp"
 
 #include <gort/run.hpp>
 
 #include <getopt.h>
 
 #include <charconv>
-#include <cstdlib>
 #include <iomanip>
 #include <iostream>
 
@@ -19,7 +18,9 @@ void print_help(const std::string& usage, const std::vector<flag>& flags) {
         const std::string preset =
             number != nullptr ? std::to_string(**number) : *std::get<std::string*>(each.value);
         std::cout << "  --" << std::setw(22) << std::string(each.name) + ' ' + each.placeholder
-                  << each.help << (preset.empty() ? "" : " (" + preset + ')') << '\n';
+                  << each.help
+                  << (preset.empty() ? "" : " (" + preset.substr(0, preset.find('\n')) + ')')
+                  << '\n';
     }
 }
 
@@ -75,11 +76,6 @@ int run_with_flags(int argc, char** argv, const std::string& usage, const std::v
         std::cerr << program << ": " << error.what() << '\n';
         return 1;
     }
-}
-
-gort::redis::options redis_options(const std::string& address) {
-    const char* password = std::getenv("REDIS_PASSWORD"); // NOLINT(concurrency-mt-unsafe)
-    return {.address = address, .password = password != nullptr ? password : ""};
 }
 
 } // namespace example
