@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
@@ -32,11 +33,15 @@ std::uint64_t unsigned_of(std::int64_t number) noexcept {
 
 destination::destination(const std::string& path)
     : descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)),
-      name_("'" + path + "'"), locks_(true) {
+      name_("'" + path + "'") {
     if (descriptor_ < 0) fail(errno);
-    // Only the lock's holder empties the file. A pipe or a device has nothing to empty.
+    struct stat status{};
+    locks_ = fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+    if (!locks_) return; // a pipe or a device has nothing to lose, and may be shared
+
+    // Only the lock's holder empties the file.
     int error = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK ? EBUSY : 0;
-    if (error == 0 && ftruncate(descriptor_, 0) != 0 && errno != EINVAL) error = errno;
+    if (error == 0 && ftruncate(descriptor_, 0) != 0) error = errno;
     if (error == 0) return;
     close(descriptor_);
     fail(error);

@@ -71,6 +71,12 @@ TEST(FlightRecorder, RunsBesideATraceAndGoesOnAfterASnapshot) {
     EXPECT_EQ(numbered_marks(trace.path), (std::vector{2, 3, 4}));
 }
 
+TEST(FlightRecorder, SharesADeviceWithATrace) {
+    start_trace("/dev/null");
+    EXPECT_NO_THROW(flight_recorder().snapshot("/dev/null"));
+    stop_trace();
+}
+
 TEST(FlightRecorder, GivesItsMemoryBack) {
     in_fresh_process([] {
         const std::string text(longest_trace_text, 'x');
