@@ -37,6 +37,7 @@ bool keep_house(runtime_call& call, processor& held) noexcept {
     }
     const nanos elapsed = std::max(now - held.last_housekeeping, nanos{1});
     held.last_housekeeping = held.clock_seen = now;
+    held.rota_turns = 0;
     held.core = sched_getcpu();
     const nanos period = held.housekeeping_period;
     held.housekeeping_period = static_cast<std::uint32_t>(std::clamp(

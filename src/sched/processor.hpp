@@ -70,6 +70,7 @@ struct alignas(cache_line) processor {
     nanos oldest_turn_at = 0;
     nanos turn_ends = 0; // of the rota, or of the queues
     bool serves_rota = false;
+    published<int> rota_turns; // since the last housekeeping
     processor* next_idle = nullptr;
 
     // For metrics.

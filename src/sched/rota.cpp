@@ -10,6 +10,8 @@ namespace {
 
 /// Times the crowd: how long a queue stands still before the ceiling rises.
 constexpr nanos patience_per_member = 2 * millisecond;
+/// A slice, and the wait for a kernel tick.
+constexpr nanos usual_turn = time_slice + (5 * millisecond);
 constexpr int express_room = 24;
 
 void give_turn(processor& subject, bool to_rota, nanos now) noexcept {
@@ -48,6 +50,7 @@ bool rota::resume_oldest(processor& spare, nanos now) noexcept {
     size_ = size() - 1;
     hold.unlock();
     give_turn(spare, true, now);
+    spare.rota_turns = spare.rota_turns + 1;
     chosen.grant(spare);
     return true;
 }
@@ -72,7 +75,10 @@ bool rota::admits_more(const processor& spare, nanos now) noexcept {
     const int slack = static_cast<int>(spare.owner.procs());
     int ceiling =
         std::max(least_ceiling + slack, std::min(ceiling_.load(relaxed), members + slack));
-    if (now - spare.last_housekeeping > members * patience_per_member) {
+    // On a busy machine time passes while the members get nowhere, and more threads would not help.
+    const nanos patience = members * patience_per_member;
+    if (now - spare.last_housekeeping > patience &&
+        (empty() || spare.rota_turns * usual_turn > patience)) {
         ceiling = std::max(ceiling, members);
     }
     ceiling_.store(ceiling, relaxed);
