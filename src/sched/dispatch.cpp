@@ -107,7 +107,8 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
     ended.call_on_end(lent_call(call));
 }
 
-/// Otherwise it ends the goroutine's delay.
+/// For a goroutine that is simulated or timed. A timed one only has its delay ended, and has yet to
+/// run.
 [[gnu::noinline]] bool run_if_driven(goroutine& self) {
     driver* const simulation = self.owner->driven_by();
     if (simulation != nullptr) {
@@ -196,7 +197,11 @@ void wake_observed(runtime_call& call, goroutine& parked, wake_cause cause) noex
     enqueue(call, parked, [&](processor& held) {
         // Under the race detector a program should not pass because of one habitual order.
         const bool shuffles = observers::has(observers::shuffler) && call.driven_by() == nullptr;
-        shuffles&& call.choose(2) == 0 ? held.push_woken(parked) : held.push_next(parked);
+        if (shuffles && call.choose(2) == 0) {
+            held.push_woken(parked);
+        } else {
+            held.push_next(parked);
+        }
     });
 }
 

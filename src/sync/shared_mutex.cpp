@@ -262,8 +262,8 @@ void shared_mutex::lock_shared(std::source_location site) noexcept {
         const std::uint64_t before = enter(count);
         if (!is_shut(before)) [[likely]] {
             if (&count != &state_.central) return;
-            self->note_brief_call(); // without stripes, readers in a tight loop gain nothing by
-                                     // spreading
+            // Without stripes, readers in a tight loop gain nothing by spreading.
+            self->note_brief_call();
             return before == 0 ? note_lone_read(state_, self->lone_reads, user)
                                : note_overlap(state_);
         }
