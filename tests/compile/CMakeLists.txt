@@ -18,4 +18,8 @@ add_test(NAME compile/binary COMMAND ${CMAKE_COMMAND}
     -DLIBRARY=$<TARGET_FILE:gort::gort> -DPROGRAM=$<TARGET_FILE:gort-optimised-tests>
     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_binary.cmake)
 
-set_tests_properties(compile/cancellation compile/misuse compile/binary PROPERTIES TIMEOUT 120)
+add_test(NAME compile/layers COMMAND ${CMAKE_COMMAND}
+    -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
+
+set_tests_properties(compile/cancellation compile/misuse compile/binary compile/layers
+    PROPERTIES TIMEOUT 120)

@@ -1,0 +1,33 @@
+# No directory of src/ includes from one that is in a later row of the table in docs/architecture.md.
+# Usage: cmake -DROOT=DIRECTORY -P check_layers.cmake
+cmake_minimum_required(VERSION 3.25)
+
+file(READ ${ROOT}/docs/architecture.md page)
+string(REGEX MATCHALL "\n\\| `[a-z`, ]+` \\|" rows "${page}")
+set(layer 0)
+foreach(row IN LISTS rows)
+    math(EXPR layer "${layer} + 1")
+    string(REGEX MATCHALL "[a-z]+" directories "${row}")
+    foreach(directory IN LISTS directories)
+        set(layer_of_${directory} ${layer})
+    endforeach()
+endforeach()
+
+file(GLOB_RECURSE sources RELATIVE ${ROOT}/src ${ROOT}/src/*.cpp ${ROOT}/src/*.hpp)
+if(NOT sources)
+    message(FATAL_ERROR "there are no sources in ${ROOT}/src")
+endif()
+foreach(source IN LISTS sources)
+    string(REGEX MATCH "^[^/]*" own ${source})
+    if(NOT DEFINED layer_of_${own})
+        message(FATAL_ERROR "docs/architecture.md has no row for src/${own}")
+    endif()
+    file(STRINGS ${ROOT}/src/${source} lines REGEX "^#include \"")
+    list(REMOVE_ITEM lines "#include \"trace/format.hpp\"") # only numbers
+    foreach(line IN LISTS lines)
+        string(REGEX REPLACE "^#include \"([^/]*)/.*" "\\1" other "${line}")
+        if(NOT layer_of_${other} LESS_EQUAL layer_of_${own})
+            message(SEND_ERROR "src/${source} reaches out of its layer: ${line}")
+        endif()
+    endforeach()
+endforeach()
