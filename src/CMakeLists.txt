@@ -2,7 +2,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(gort ${sources})
 add_library(gort::gort ALIAS gort)
 
-# For CMAKE_UNITY_BUILD: each directory is one unit, so private names must differ within it.
+# Each directory is one unit, so private names must differ within it. Users get the build that is
+# tested and timed.
 function(gort_group_by_directory)
   foreach(source IN LISTS ARGN)
     cmake_path(GET source PARENT_PATH directory)
@@ -10,7 +11,7 @@ function(gort_group_by_directory)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
-set_target_properties(gort PROPERTIES UNITY_BUILD_MODE GROUP)
+set_target_properties(gort PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 gort_group_by_directory(${sources})
 
 target_include_directories(gort
