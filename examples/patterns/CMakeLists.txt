@@ -24,9 +24,3 @@ add_pattern(hedged_request "answered by primary" "answered by backup")
 add_pattern(ordered_map 1 4 9 16 25 36 49)
 add_pattern(rate_limit paced "deadline exceeded")
 add_pattern(graceful_shutdown served "cut off")
-
-if(GORT_BUILD_TESTS)
-    add_test(NAME patterns.guide COMMAND ${CMAKE_COMMAND}
-        -DGUIDE=${PROJECT_SOURCE_DIR}/docs/patterns.md -P ${CMAKE_CURRENT_SOURCE_DIR}/check_guide.cmake)
-    set_tests_properties(patterns.guide PROPERTIES TIMEOUT 60)
-endif()

@@ -1,0 +1,73 @@
+# The target gort-docs compiles every C++ block of the README and the manual: see extract.cmake.
+# A block is left out only if it needs a component that is not built.
+include(extract.cmake)
+
+# Sets `libraries` to the components whose headers `source` includes, and `buildable`.
+function(docs_find_components source)
+    set(libraries gort::gort)
+    set(buildable TRUE)
+    string(REGEX MATCHALL "#include <gort/[a-z_]+" names "${source}")
+    list(TRANSFORM names REPLACE ".*/" "")
+    foreach(name IN LISTS names)
+        if(name IN_LIST GORT_COMPONENTS)
+            list(APPEND libraries gort::${name})
+        elseif(EXISTS ${PROJECT_SOURCE_DIR}/ext/${name})
+            set(buildable FALSE)
+        endif()
+    endforeach()
+    return(PROPAGATE libraries buildable)
+endfunction()
+
+# Leaves the file alone if it holds that source already.
+function(docs_add_source target source)
+    set(file ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
+    file(CONFIGURE OUTPUT ${file} CONTENT "@source@" @ONLY)
+    target_sources(${target} PRIVATE ${file})
+    add_dependencies(gort-docs ${target})
+endfunction()
+
+set(CMAKE_UNITY_BUILD OFF)
+add_compile_options(-O0 -g0)
+add_custom_target(gort-docs)
+
+# The fragments of all pages are one unit, since the headers cost more than they do.
+add_library(gort-docs-fragments OBJECT)
+target_link_libraries(gort-docs-fragments PRIVATE gort::gort GTest::gtest)
+target_compile_options(gort-docs-fragments PRIVATE -Wno-shadow -Wno-unused-variable)
+set(all_fragments "#include \"${CMAKE_CURRENT_SOURCE_DIR}/context.hpp\"\n")
+
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page IN LISTS pages ITEMS ${PROJECT_SOURCE_DIR}/README.md)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+    cmake_path(GET page STEM stem)
+    string(MAKE_C_IDENTIFIER ${stem} name)
+    docs_extract(${page})
+
+    foreach(line IN LISTS programs)
+        docs_find_components("${program_${line}}")
+        if(buildable)
+            add_executable(gort-docs-${name}-${line})
+            target_link_libraries(gort-docs-${name}-${line} PRIVATE ${libraries})
+            docs_add_source(gort-docs-${name}-${line} "${program_${line}}")
+        endif()
+    endforeach()
+
+    set(context "")
+    file(GLOB header CONFIGURE_DEPENDS context/${name}.hpp)
+    if(header)
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+        file(READ ${header} context)
+        set(fragments "#include \"${header}\"\nnamespace ${name}_page {\n${fragments}}\n")
+    else()
+        set(fragments "namespace ${name}_page {\n${fragments}}\n")
+    endif()
+    docs_find_components("${context}")
+    if(buildable)
+        target_link_libraries(gort-docs-fragments PRIVATE ${libraries})
+        string(APPEND all_fragments "${fragments}")
+    endif()
+endforeach()
+docs_add_source(gort-docs-fragments "${all_fragments}")
+
+add_test(NAME docs/extract COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/test_extract.cmake)
+set_tests_properties(docs/extract PROPERTIES TIMEOUT 60)

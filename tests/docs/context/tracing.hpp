@@ -1,0 +1,7 @@
+#pragma once
+
+namespace tracing_page {
+
+void handle_request();
+
+} // namespace tracing_page

@@ -1,0 +1,31 @@
+# No way of writing a block of C++ keeps it from the compiler.
+cmake_minimum_required(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/extract.cmake)
+
+# The source that is made of the page `text` must hold `wanted`.
+function(expect text wanted)
+    file(WRITE page.md "${text}")
+    docs_extract(page.md)
+    foreach(line IN LISTS programs)
+        string(APPEND fragments "program ${program_${line}}")
+    endforeach()
+    string(FIND "${fragments}" "${wanted}" position)
+    if(position EQUAL -1)
+        message(SEND_ERROR "the page\n${text}\ngives\n${fragments}\nwhich lacks\n${wanted}")
+    endif()
+endfunction()
+
+set(code "f(a[0], \"@b@ \${c} \\n\");\ng([;\n")
+set(block "```cpp\n${code}```")
+expect("a; [b\n\n${block}" "void example() {\n#line 4 \"page.md\"\n${code}}")
+expect("<!-- inside int example() -->\n${block}" "int example() {\n#line 3 \"page.md\"\n${code}")
+expect("<!-- declarations -->\n${block}" "line_3 {\n#line 3 \"page.md\"\n${code}}")
+expect("<!-- declarations -->\n${block}\n${block}" "void example() {\n#line 7 ")
+expect("```sh\nls;\n```\n```cpp\nint main() {}\n```" "program #line 5 \"page.md\"\nint main() {}\n")
+
+foreach(fence IN ITEMS "```c++" "```C++" "``` cpp" "```cpp title" "````cpp" "~~~cpp" "  ```cpp" "> ```cpp")
+    expect("${fence}\nf();\n```" "#error \"fence")
+endforeach()
+expect("```cpp\nf();\n" "#error \"fence")
+expect("```\nf(); // unmarked\n```" "#error \"this looks like C++")
+expect("[none.cpp](../examples/patterns/none.cpp)\n\n${block}" "#error \"no target builds none.cpp")
