@@ -84,10 +84,10 @@ bench-wide:
 	@bench/compare build/yardstick-wide build/release/bench/gort-wide-bench
 
 soak:
-	@scripts/install-packages library examples tests
-	cmake --preset core
-	cmake --build --preset core --target gort-soak gort-soak-thread gort-soak-address
-	tests/soak/run build/core/tests/soak/gort-soak $(DURATION) $(SEED)
+	@scripts/install-packages library examples tests $(if $(COMPONENTS),components services)
+	cmake --preset core -B build/soak -DGORT_COMPONENTS="$(COMPONENTS)"
+	cmake --build build/soak --target gort-soak gort-soak-thread gort-soak-address
+	tests/soak/run build/soak/tests/soak/gort-soak $(DURATION) $(SEED)
 
 deb:
 	@scripts/install-packages library components tools deb
