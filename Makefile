@@ -3,6 +3,8 @@
 #   make          build everything into build/release (PRESET=core needs no Node and few libraries)
 #   make test     build, then run the tests (PRESET=core, clang-lto or debug for another build)
 #   make test-aarch64   cross-compile the tests, and run them under qemu-user
+#   make install  build the libraries and gort-trace, and copy them to PREFIX, with sudo if need be
+#                 (COMPONENTS= TOOLS=OFF for the core alone)
 #   make demo     find the duplicate files under DIR
 #   make gallery  trace twelve small programs, and make an animated page of each (needs Node)
 #   make bench    compare with Go (ROWS="spawn ring" RUNS=5 SCALE=1 PROCS="1 2")
@@ -14,6 +16,8 @@
 
 PRESET = release
 COMPONENTS = all
+TOOLS = ON
+PREFIX = /usr/local
 DURATION = 1200
 SEED = 1
 DIR = /usr/share
@@ -24,8 +28,9 @@ export CTEST_PARALLEL_LEVEL ?= $(shell echo $$((2 * $$(nproc))))
 beyond_core = components tools services viewer
 more_packages = $(if $(filter clang%,$(PRESET)),clang,$(if $(filter core,$(PRESET)),,$(beyond_core)))
 core_only = -DGORT_BUILD_TESTS=OFF -DGORT_COMPONENTS= -DGORT_BUILD_TOOLS=OFF -DGORT_BUILD_VIEWER=OFF
+product_only = -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_EXAMPLES=OFF -DGORT_BUILD_BENCH=OFF
 
-.PHONY: all test test-aarch64 demo gallery bench bench-wide soak deb lint format clean
+.PHONY: all test test-aarch64 install demo gallery bench bench-wide soak deb lint format clean
 .NOTPARALLEL:
 
 all:
@@ -43,6 +48,18 @@ test-aarch64:
 	cmake --preset aarch64
 	cmake --build --preset aarch64
 	ctest --preset aarch64
+
+install:
+	@scripts/install-packages library $(if $(COMPONENTS),components) $(if $(filter OFF,$(TOOLS)),,tools node)
+	cmake -B build/install -G Ninja -DCMAKE_INSTALL_PREFIX="$(PREFIX)" -DGORT_COMPONENTS="$(COMPONENTS)" \
+		-DGORT_BUILD_TOOLS=$(TOOLS) -DGORT_BUILD_VIEWER=$(TOOLS) $(product_only)
+	cmake --build build/install
+	@if mkdir -p "$(DESTDIR)$(PREFIX)" 2>/dev/null && [ -w "$(DESTDIR)$(PREFIX)" ]; then \
+		cmake --install build/install; \
+	else \
+		echo "Only root can write to $(DESTDIR)$(PREFIX), so the copy runs under sudo." >&2; \
+		sudo env DESTDIR="$(DESTDIR)" "$$(command -v cmake)" --install build/install; \
+	fi
 
 # Only the result goes to standard output. Status 1 just says that something was unreadable.
 demo:
@@ -92,7 +109,7 @@ soak:
 deb:
 	@scripts/install-packages library components tools deb
 	cmake -B build/deb -G Ninja -DCMAKE_INSTALL_PREFIX=/usr -DGORT_COMPONENTS="$(COMPONENTS)" \
-		-DGORT_BUILD_TOOLS=ON -DGORT_BUILD_TESTS=OFF -DGORT_BUILD_EXAMPLES=OFF -DGORT_BUILD_BENCH=OFF
+		-DGORT_BUILD_TOOLS=ON $(product_only)
 	cmake --build build/deb --target package
 
 lint:
