@@ -15,7 +15,9 @@
 namespace gort::detail {
 namespace {
 
-constinit std::array<std::atomic<int>, 2> bystanders{}; // the summary's and the profiler's
+/// The summary's, the profiler's and the tracer's.
+constinit std::array<std::atomic<int>, 3> bystanders{};
+constinit std::atomic<bool> forks_are_followed{false};
 
 void replace_bystander(int earlier, int later) noexcept {
     for (std::atomic<int>& place : bystanders) {
@@ -39,6 +41,9 @@ std::array<char, 256> describe_limits() noexcept {
 int start_thread(pthread_t& thread, const char* name, const sigset_t* mask, void* (*body)(void*),
                  void* argument) noexcept {
     enable_heavy_fence(); // now, since it takes the kernel 10 ms once there is a second thread
+    if (!forks_are_followed.exchange(true, relaxed)) {
+        pthread_atfork(nullptr, nullptr, &service_thread::forget_all);
+    }
     // A thread inherits its creator's mask.
     sigset_t all;
     sigset_t own;
@@ -48,6 +53,11 @@ int start_thread(pthread_t& thread, const char* name, const sigset_t* mask, void
     pthread_sigmask(SIG_SETMASK, &own, nullptr);
     if (error == 0) pthread_setname_np(thread, name);
     return error;
+}
+
+void service_thread::forget_all() noexcept {
+    count_.store(0, relaxed);
+    for (std::atomic<int>& place : bystanders) place.store(0, relaxed);
 }
 
 bystander_thread::bystander_thread() noexcept {

@@ -23,6 +23,9 @@ public:
 
     static std::size_t count() noexcept { return count_.load(std::memory_order_relaxed); }
 
+    /// In the child of a fork, which has none of them.
+    static void forget_all() noexcept;
+
 private:
     constinit static inline std::atomic<std::size_t> count_{0};
 };

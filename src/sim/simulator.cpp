@@ -221,9 +221,7 @@ failure simulator::conclude(runtime_call& loop, verdict found) {
         one->state = goroutine_state::free;
     }
     // A wait_group outside the simulation would wait for them for ever.
-    for (const goroutine* one : remaining) {
-        if (one->on_end != nullptr) one->on_end(loop, one->on_end_argument);
-    }
+    for (const goroutine* one : remaining) one->call_on_end(loop);
     loop.held()->timers.forget_all();
     return made;
 }

@@ -58,10 +58,12 @@ void recorder::stop_flight() {
 }
 
 trace_totals recorder::snapshot(destination target) {
-    const std::uint64_t end = ticks::now(); // as in stop_file()
     drain();
-    file out(std::move(target), flight_->origin, std::min(flight_->complete_from, end));
+    file out(std::move(target), flight_->origin, flight_->complete_from);
     out.add_census();
+    // After the census, or a goroutine that has just started would seem to have always been there.
+    const std::uint64_t end = ticks::now(); // as in stop_file()
+    collect();
     const auto add = [&](const chunk* one) {
         if (one->epoch < flight_->first_epoch) return;
         out.add_events(*one, 0, one->written);
@@ -73,16 +75,20 @@ trace_totals recorder::snapshot(destination target) {
 }
 
 void recorder::drain() {
+    collect();
+    if (has_flight()) forget_old();
+}
+
+void recorder::collect() {
     collect_mailed_marks();
     for (chunk* one = chunks.take_opened(); one != nullptr; one = one->next) open_.push_back(one);
     const auto has_news = [](const chunk* one) { return one->used.load(relaxed) != one->written; };
     if (has_file() && std::ranges::any_of(open_, has_news)) file_->add_clock();
-    std::erase_if(open_, [this](chunk* one) { return drain(*one); });
+    std::erase_if(open_, [this](chunk* one) { return collect(*one); });
     if (has_file()) file_->flush();
-    if (has_flight()) forget_old();
 }
 
-bool recorder::drain(chunk& one) {
+bool recorder::collect(chunk& one) {
     const bool sealed = one.sealed.load(acquire); // first: then `used` is final
     const std::uint32_t used = one.used.load(acquire);
     if (has_file() && one.epoch >= file_epoch_) {

@@ -42,8 +42,10 @@ private:
 
     std::uint32_t begin_epoch();
     void pause_unless(bool wanted);
+    /// A drain that forgets nothing.
+    void collect();
     /// True if the chunk is finished with, and has been disposed of.
-    bool drain(chunk& one);
+    bool collect(chunk& one);
     void forget_old();
 
     std::uint32_t last_epoch_ = 0;

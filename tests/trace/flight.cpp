@@ -1,5 +1,11 @@
 #include "recording.hpp"
+#include "sched/debug_seam.hpp"
+#include "sched/thread_waits.hpp"
+#include "stack/inspection.hpp"
 #include "support/process.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
 
 namespace gort::test {
 namespace {
@@ -69,6 +75,56 @@ TEST(FlightRecorder, RunsBesideATraceAndGoesOnAfterASnapshot) {
     mark("4");
     stop_trace();
     EXPECT_EQ(numbered_marks(trace.path), (std::vector{2, 3, 4}));
+}
+
+// One whose start was missing would pass for having waited all along.
+TEST(FlightRecorder, HasTheStartOfAGoroutineThatCameDuringTheSnapshot) {
+    const scratch_file file;
+    const flight_recorder recent;
+    run([] {});
+    const chan<unit> gate;
+    wait_group group;
+    std::unique_lock holds_up_census(detail::inspection::turn());
+    std::thread taker([&] { recent.snapshot(file.path); });
+    sleep_for(20ms); // if the census has not been reached by then, the goroutine is merely early
+    park_named(group, "late", [&] { gate.recv(); });
+    holds_up_census.unlock();
+    taker.join();
+    gate.close();
+
+    const recording seen(file.path);
+    EXPECT_EQ(std::ranges::count(seen.all(kind::start), seen.id_of("late"), &trace_event::subject),
+              1);
+}
+
+TEST(FlightRecorder, DoesNotHoldOffTheDeadlockReport) {
+    expect_ending({&is_fatal, {"fatal: deadlock"}}, [] {
+        set_environment("GORT_SCHED_SUMMARY", "1ms");
+        const flight_recorder recent;
+        const profiler nor_does_this(profile_kind::processor_time);
+        run([] { static_cast<void>(chan<int>().recv()); });
+    });
+}
+
+// The child must not take a thread of its own for the parent's writer, which wakes no one.
+TEST(FlightRecorder, LeavesAForkedChildNoFalseDeadlock) {
+    in_fresh_process([] {
+        const flight_recorder recent;
+        const pid_t child = fork();
+        if (child == 0) {
+            const chan<unit> rescue;
+            std::thread rescuer([rescue] {
+                std::this_thread::sleep_for(std::chrono::nanoseconds(
+                    detail::unlisted_wait + (5 * detail::deadlock_check::interval / 2)));
+                rescue.close();
+            });
+            rescue.recv();
+            _exit(0);
+        }
+        int status = -1;
+        waitpid(child, &status, 0);
+        EXPECT_EQ(status, 0);
+    });
 }
 
 TEST(FlightRecorder, SharesADeviceWithATrace) {

@@ -53,7 +53,7 @@ public:
 
         std::uint64_t last_tick = std::max(begin_.value_or(0), end_.value_or(0));
         for (const stretch& part : index_.stretches) {
-            // A snapshot's census is taken after its end.
+            // A snapshot's census may be taken after its end.
             if (part.state.stream != census_stream) last_tick = std::max(last_tick, part.last_tick);
         }
         for (const auto& [stream, count, first, last] : losses_) {
