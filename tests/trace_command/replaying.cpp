@@ -123,6 +123,52 @@ TEST(Replay, WorksOutWhatOlderGoroutinesWereDoing) {
     }));
 }
 
+// What came next, on another thread, has been forgotten.
+TEST(Replay, KeepsOnlyTheOlderRegionsThatAreSeenToEnd) {
+    trace_writer trace;
+    trace.on(2).at(-90, ev::sync, {101, 1, 1}).at(-80, ev::region_begin, {1, "ended unseen"});
+    trace.at(-70, ev::region_begin, {2, "goes on"})
+        .at(-60, ev::park, {wait_kind::sleep, 3, address{0}});
+    trace.at(100, ev::wake, {1, timer, 3, wait_kind::sleep, 1}).at(110, ev::run, {1, 0, 0});
+    trace.at(120, ev::region_begin, {4, "inner"}).at(130, ev::region_end).at(140, ev::region_end);
+    const told_story story = story_of(trace);
+    lines regions;
+    for (const auto& [begun, end] : story.regions) {
+        regions.push_back(story.whole.texts.at(begun.text) + ' ' + std::to_string(begun.depth) +
+                          ' ' + std::to_string(end));
+    }
+    EXPECT_EQ(regions, (lines{"goes on 0 140", "inner 1 130"}));
+}
+
+TEST(Replay, TrustsTheTraceOverWhatCameBeforeIt) {
+    trace_writer trace;
+    trace.on(2).at(-90, ev::sync, {101, 1, 1}).at(-80, ev::send, {address{8}, 1, 1, 1});
+    trace.at(-70, ev::park, {wait_kind::mutex, 2, address{0}});
+    trace.on(3).at(0, ev::sync, {102, 2, 2}).at(300, ev::send, {address{8}, 1, 1, 1});
+    trace.on(1).at(900, ev::sync, {0, 0, 0});
+    trace.at(900, ev::exists, {1, 0, 1, wait_kind::mutex, 5, address{0}});
+    const told_story story = story_of(trace);
+    EXPECT_EQ(story.rows.at(0).site, 5U);
+    const channel_use use = story.sums.channels.at(1);
+    EXPECT_EQ(std::pair(use.full_time, use.empty_time), std::pair(0L, 300L));
+}
+
+TEST(Replay, EndsEveryPlainThreadsRegionsAtALossOnTheirStream) {
+    trace_writer trace;
+    trace.on(0).at(0, ev::sync, {100, 0, 0}).at(10, ev::region_begin, {1, "one"});
+    trace.at(20, ev::sync, {200, 0, 0}).at(20, ev::region_begin, {1, "other"}).lose(2, 50, 60);
+    const told_story story = story_of(trace);
+    EXPECT_EQ(std::pair(story.regions.at(0).second, story.regions.at(1).second),
+              std::pair(50L, 50L));
+}
+
+TEST(Replay, CountsNoTimeForAChannelThatWasClosedBeforeTheWindow) {
+    trace_writer trace;
+    trace.on(2).at(0, ev::sync, {101, 1, 1}).at(10, ev::send, {address{8}, 1, 1, 1});
+    trace.at(20, ev::close, {address{8}, 1}).at(500, ev::receive, {address{8}, 1, 0, 1});
+    EXPECT_EQ(story_of(trace, window{100, 1000}).sums.channels.at(1).full_time, 0);
+}
+
 TEST(Replay, BlamesNoDelayOnWhatALossMayHaveChanged) {
     trace_writer trace;
     trace.on(3).at(0, ev::sync, {102, 2, 9}).at(150, ev::start, {4, 1, 1});

@@ -50,8 +50,7 @@ private:
 } // namespace
 
 void write_edges(std::ostream& out, const excerpt& part) {
-    audience nobody;
-    const cast whole = replay(part.trace, part.span, nobody, part.begin_step("finding names"));
+    const cast whole = part.find_cast();
     edge_writer writer(out, part, whole);
     replay(part.trace, part.span, writer, part.begin_step("writing"));
 }

@@ -16,6 +16,12 @@ struct excerpt {
     std::function<progress_report(const char* step)> begin_step = [](const char*) {
         return progress_report();
     };
+
+    /// A pass of its own, for outputs that write as they go: a name may come only at the end.
+    [[nodiscard]] cast find_cast() const {
+        audience nobody;
+        return replay(trace, span, nobody, begin_step("finding names"));
+    }
 };
 
 struct page_options {

@@ -92,13 +92,13 @@ private:
     }
 
     static json channel_table(const cast& whole, const totals& sums) {
-        table<7> channels(
-            {"site", "capacity", "initialFill", "sends", "receives", "fullTime", "emptyTime"});
+        table<8> channels({"site", "capacity", "initialFill", "wasClosed", "sends", "receives",
+                           "fullTime", "emptyTime"});
         for (std::size_t index = 0; index < whole.channels.size(); ++index) {
             const channel_facts& facts = whole.channels[index];
             const channel_use use = index != 0 ? sums.channels[index] : channel_use{};
-            channels.push(facts.site, facts.capacity, facts.initial_fill, use.sends, use.receives,
-                          use.full_time, use.empty_time);
+            channels.push(facts.site, facts.capacity, facts.initial_fill, facts.was_closed,
+                          use.sends, use.receives, use.full_time, use.empty_time);
         }
         return channels.encode();
     }

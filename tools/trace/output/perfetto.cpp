@@ -119,6 +119,11 @@ private:
                                    : track{track_kind::thread_regions, part.thread};
     }
 
+    static std::string processor_name(std::uint32_t number) {
+        return number == extra_processor ? "timers' processor"
+                                         : "processor " + std::to_string(number);
+    }
+
     static std::string slice_name(const row& next) {
         std::string name = name_of(next.state);
         if (next.state == state_kind::running) return name;
@@ -178,7 +183,6 @@ private:
 
     [[nodiscard]] description describe(track which) const {
         using enum track_kind;
-        const std::string number = std::to_string(which.index);
         switch (which.kind) {
         case processors:
             return {"Processors"};
@@ -193,9 +197,9 @@ private:
         case global_queue:
             return {"global queue", track{processors}, true};
         case processor:
-            return {"processor " + number, track{processors}};
+            return {processor_name(which.index), track{processors}};
         case queue:
-            return {"processor " + number + " queue", track{processors}, true};
+            return {processor_name(which.index) + " queue", track{processors}, true};
         case goroutine:
             return {goroutine_text(whole_.goroutines.at(which.index)), track{goroutines}};
         case goroutine_regions:
@@ -208,7 +212,8 @@ private:
             break;
         }
         const source_site& made = part_.trace.sites[whole_.channels.at(which.index).site];
-        return {"channel " + number + ", " + site_text(made), track{channels}, true};
+        return {"channel " + std::to_string(which.index) + ", " + site_text(made), track{channels},
+                true};
     }
 
     void declare(track which) {
@@ -273,8 +278,7 @@ private:
 } // namespace
 
 void write_perfetto(std::ostream& out, const excerpt& part) {
-    audience nobody;
-    const cast whole = replay(part.trace, part.span, nobody, part.begin_step("finding names"));
+    const cast whole = part.find_cast();
     perfetto_writer writer(out, part, whole);
     replay(part.trace, part.span, writer, part.begin_step("writing"));
     writer.finish();

@@ -21,6 +21,15 @@ std::uint64_t fill_before(const event& operation) {
     return operation.fill;
 }
 
+/// Only the census gives a site.
+bool agrees(const live_goroutine& resting, const opening& first) {
+    if (first.state != resting.last.state) return false;
+    if (first.state == state_kind::runnable) return true;
+    if (first.wait != resting.last.wait) return false;
+    return first.site == 0 || (first.site == resting.last.site &&
+                               (!is_on_channel(first.wait) || first.object == resting.object));
+}
+
 } // namespace
 
 void learn_from(const event& next, goroutine_facts& facts) {
@@ -83,22 +92,20 @@ void director::take(const event& next) {
 }
 
 void director::begin(const openings& known) {
+    stage_.doubt_the_past(known.region_ends);
     for (live_goroutine* next : std::vector(resting_)) {
-        const auto found = known.find(next->facts.id);
-        const bool agrees =
-            found != known.end() && found->second.state == next->last.state &&
-            (next->last.state == state_kind::runnable || found->second.wait == next->last.wait);
-        if (!agrees) forget(*next);
+        const auto found = known.states.find(next->facts.id);
+        if (found == known.states.end() || !agrees(*next, found->second)) forget(*next);
     }
     std::vector<std::uint64_t> ids;
-    for (const auto& [id, first] : known) {
+    for (const auto& [id, first] : known.states) {
         if (id != 0 && first.state != state_kind::unknown) ids.push_back(id);
     }
     std::ranges::sort(ids);
     for (const std::uint64_t id : ids) {
         live_goroutine& old = stage_.goroutine(id);
         if (old.last.state != state_kind::unknown) continue;
-        const opening& first = known.at(id);
+        const opening& first = known.states.at(id);
         old.object = is_on_channel(first.wait) ? first.object : 0;
         change(old, {.state = first.state, .wait = first.wait, .site = first.site});
     }
@@ -106,16 +113,15 @@ void director::begin(const openings& known) {
 
 void director::doubt(std::uint64_t stream) {
     while (!resting_.empty()) forget(*resting_.back());
-    if (const auto owner = owners_.find(stream); owner != owners_.end()) {
-        live_thread& thread = stage_.thread(owner->second);
+    for (const std::uint64_t id : std::exchange(speakers_[stream], {})) {
+        live_thread& thread = stage_.thread(id);
         if (live_goroutine* carried = stage_.find_goroutine(thread.goroutine)) forget(*carried);
         stage_.end_regions(thread.regions);
-        owners_.erase(owner);
     }
 }
 
 void director::sync(const event& next) {
-    owners_[next.stream] = next.thread;
+    speakers_[next.stream].insert(next.thread);
     // One with no goroutine does not end a turn: that is how a timer speaks in the middle of one.
     if (next.stream >= first_worker_stream &&
         stage_.thread(next.thread).goroutine != next.goroutine) {
@@ -242,6 +248,7 @@ void director::operate(const event& next) {
         channel = {.facts = {next.site, next.capacity}, .has_fill = true};
         done.kind = row_kind::make_channel;
     } else if (next.kind == event_kind::close) {
+        if (!stage_.is_open()) channel.facts.was_closed = true;
         done.kind = row_kind::close;
     } else {
         channel_facts& facts = stage_.facts_of(channel);

@@ -5,6 +5,8 @@
 #include "replay/openings.hpp"
 #include "replay/stage.hpp"
 
+#include <set>
+
 namespace gort::trace_tool {
 
 /// Notes what the event says of a goroutine's name or origin.
@@ -36,8 +38,9 @@ private:
 
     stage& stage_;
     std::array<live_goroutine*, extra_processor + 1> running_{};
-    std::vector<live_goroutine*> resting_;                    // runnable or waiting
-    std::unordered_map<std::uint64_t, std::uint64_t> owners_; // each stream's thread
+    std::vector<live_goroutine*> resting_; // runnable or waiting
+    /// Each stream's threads, since its last loss.
+    std::unordered_map<std::uint64_t, std::set<std::uint64_t>> speakers_;
 };
 
 } // namespace gort::trace_tool

@@ -16,17 +16,21 @@ public:
             return;
         } else if (next.kind == event_kind::start) {
             seen_.insert(id);
-            found.erase(id); // a census is timed from before it looks
+            found.states.erase(id); // a census is timed from before it looks
         } else if (next.kind == event_kind::wake) {
             settle(id, {state_kind::waiting, next.wait});
         } else if (next.kind == event_kind::run) {
             settle(id, {state_kind::runnable});
         } else if (next.kind == event_kind::end) {
             settle(id, {});
-            if (!found.contains(id)) seen_.erase(id); // or memory would grow with the trace
+            if (!found.states.contains(id)) seen_.erase(id); // or memory would grow with the trace
         } else if (next.kind == event_kind::sync || next.kind == event_kind::park ||
                    next.kind == event_kind::yield || next.kind == event_kind::suspend) {
             settle(id, {});
+        } else if (next.kind == event_kind::region_begin) {
+            ++depths_[next.goroutine];
+        } else if (next.kind == event_kind::region_end) {
+            end_region(next.goroutine);
         }
     }
 
@@ -35,16 +39,26 @@ public:
 private:
     void take_census(const event& next) {
         if (next.wait == wait_kind::none || seen_.contains(next.subject)) return;
-        found[next.subject] = {state_kind::waiting, next.wait, next.wait_site, next.object};
+        found.states[next.subject] = {state_kind::waiting, next.wait, next.wait_site, next.object};
     }
 
     void settle(std::uint64_t id, const opening& implied) {
         if (id == 0 || !seen_.insert(id).second) return;
-        opening& known = found[id];
+        opening& known = found.states[id];
         if (known.wait != implied.wait || known.state != implied.state) known = implied;
     }
 
+    void end_region(std::uint64_t id) {
+        const auto depth = depths_.find(id);
+        if (depth == depths_.end()) {
+            ++found.region_ends[id];
+        } else if (--depth->second == 0) {
+            depths_.erase(depth);
+        }
+    }
+
     std::unordered_set<std::uint64_t> seen_;
+    std::unordered_map<std::uint64_t, std::size_t> depths_; // of regions that began in the trace
 };
 
 } // namespace

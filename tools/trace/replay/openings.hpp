@@ -15,8 +15,12 @@ struct opening {
     std::uint64_t object = 0;
 };
 
-/// By goroutine id.
-using openings = std::unordered_map<std::uint64_t, opening>;
+/// Both are by goroutine id.
+struct openings {
+    std::unordered_map<std::uint64_t, opening> states;
+    /// How many regions it ends that it did not begin in the trace.
+    std::unordered_map<std::uint64_t, std::size_t> region_ends;
+};
 
 [[nodiscard]] openings find_openings(const trace_file& trace, const progress_report& progress);
 

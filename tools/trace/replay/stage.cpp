@@ -58,6 +58,18 @@ stage::stage(window span, const std::vector<loss>& losses, audience& listener)
     }
 }
 
+void stage::doubt_the_past(const std::unordered_map<std::uint64_t, std::size_t>& regions_kept) {
+    for (auto& [address, next] : channels_) next.has_fill = next.facts.was_closed = false;
+    for (auto& [id, next] : goroutines_) {
+        const auto found = regions_kept.find(id);
+        const std::size_t kept =
+            found != regions_kept.end() ? std::min(found->second, next.regions.size()) : 0;
+        next.regions.erase(next.regions.begin(),
+                           next.regions.end() - static_cast<std::ptrdiff_t>(kept));
+        for (std::size_t depth = 0; depth < kept; ++depth) next.regions[depth].told.depth = depth;
+    }
+}
+
 void stage::open() {
     is_open_ = true;
     std::vector<live_goroutine*> present;

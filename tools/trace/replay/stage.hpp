@@ -45,6 +45,9 @@ class stage {
 public:
     stage(window span, const std::vector<loss>& losses, audience& listener);
 
+    /// At time 0, before which events are missing: drops what is known of channels' contents, and
+    /// keeps only so many of each goroutine's innermost regions.
+    void doubt_the_past(const std::unordered_map<std::uint64_t, std::size_t>& regions_kept);
     /// Tells the state that the window starts with.
     void open();
     /// Ends the regions that are still open, and links goroutines to their parents.

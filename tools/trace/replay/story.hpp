@@ -128,6 +128,7 @@ struct channel_facts {
     std::uint32_t site = 0;
     std::uint64_t capacity = 0;
     std::uint64_t initial_fill = 0;
+    bool was_closed = false; // before the window
 };
 
 /// Who and what takes part in the window. Entry 0 of each is blank.

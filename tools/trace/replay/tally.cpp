@@ -109,7 +109,7 @@ void tally::take_operation(const row& next, const cast& so_far) {
 void tally::advance_channel(std::uint32_t channel, nanos time, const cast& so_far) {
     const channel_facts& facts = so_far.channels[channel];
     channel_state& state = channels_[channel];
-    if (facts.capacity == 0 || state.is_closed) return;
+    if (facts.capacity == 0 || facts.was_closed || state.is_closed) return;
     const std::uint64_t fill = state.has_fill ? state.fill : facts.initial_fill;
     const nanos passed = certain_time(std::exchange(state.since, time), time);
     if (fill == 0) totals_.channels[channel].empty_time += passed;

@@ -73,6 +73,15 @@ test("a window starts with the states that its goroutines had, and keeps the tra
   assert.equal(nanoseconds(await text(page, "#clock")), time);
 });
 
+test("a timer is named as a starter, and a window knows that a channel was closed before it", async () => {
+  const recording = recordSubject(["timer"], 1);
+  const { time } = recording.edges().filter((edge) => edge.reason === "spawn")[1];
+  const page = await open(recording.page("--from", `${time}ns`));
+  await press(page, "ArrowRight");
+  assert.match(await text(page, "#sentence"), /^A timer starts g\d+/);
+  assert.ok((await texts(page, "[data-buffer]")).includes("closed, 1 of 2"));
+});
+
 test("a damaged page says what is wrong", async () => {
   const whole = recordScene("spawn").page();
   const complaint = async (file: string) =>

@@ -20,6 +20,18 @@ void use_awkward_texts() {
     all.wait();
 }
 
+void drain_after_a_timer() {
+    const gort::chan<int> values(2);
+    values.send(1);
+    values.close();
+    const gort::chan<gort::unit> drained;
+    gort::after_func(std::chrono::milliseconds(1), [=] {
+        values.recv();
+        drained.close();
+    });
+    drained.recv();
+}
+
 /// 3,000 workers wait for requests, of which each makes about ten events.
 void serve(int requests) {
     constexpr int worker_count = 3000;
@@ -60,10 +72,12 @@ int main(int argc, char** argv) try {
     const std::string wanted = argc > 1 ? argv[1] : "";
     if (wanted == "texts") {
         gort::run({.name = "main"}, use_awkward_texts);
+    } else if (wanted == "timer") {
+        gort::run({.name = "main"}, drain_after_a_timer);
     } else if (wanted == "server" && argc == 3) {
         gort::run({.name = "main"}, [&] { serve(std::stoi(argv[2])); });
     } else {
-        std::cerr << "usage: gort-viewer-subject texts | server REQUESTS\n";
+        std::cerr << "usage: gort-viewer-subject texts | timer | server REQUESTS\n";
         return 2;
     }
     gort::shutdown();

@@ -131,7 +131,7 @@ export function drawCards(set: StageSet, scene: Scene, bufferRow: number): void 
 
   for (const [card, rect] of layout.cards) {
     // A timer can wake a goroutine that waits elsewhere, in a select.
-    const fires = card === set.plan.timers && set.trace.reasons.has(Reason.timer);
+    const fires = card === set.plan.timers && set.trace.hasTimers;
     const isUnused = card.type === "plain" && card.bay.peak === 0 && !fires;
     const edge = card.type === "processor" ? palette.faint : palette.line;
     painter.box(rect, 10, isUnused ? mix(palette.page, palette.card, 0.4) : palette.card, edge);

@@ -109,12 +109,11 @@ function causeOf(set: StageSet, scene: Scene, row: number): Rect | undefined {
   const who = isWake ? actor[row] : goroutine[row];
   if (who) return whereIs(trace, plan, layout, scene, trace.stateRowAt(who, row));
   if (!isWake) return undefined;
-  const card =
-    reason[row] === Reason.timer
-      ? plan.timers
-      : reason[row] === Reason.network
-        ? plan.poller
-        : plan.threads;
+  const card = trace.isByTimer(row)
+    ? plan.timers
+    : reason[row] === Reason.network
+      ? plan.poller
+      : plan.threads;
   const rect = layout.cards.get(card);
   return rect && { x: rect.x + 8, y: rect.y + 6, width: titleWidth(card), height: 16 };
 }

@@ -54,7 +54,7 @@ export class Plan {
   readonly waits: CardOf<"plain">[];
   /** By channel card: the rows of its channels' operations. */
   readonly operations: Groups;
-  /** By channel: the row that closes it, or Infinity. */
+  /** By channel: the row that closes it, -1 if that was before the window, or Infinity. */
   readonly closedAt: Float64Array;
 
   private readonly byProcessor: (CardOf<"processor"> | undefined)[] = [];
@@ -86,7 +86,9 @@ export class Plan {
     this.byPlace[Place.otherWait] = this.byPlace[Place.channel] = others.bay;
 
     const { kind, channel, length } = trace.rows;
-    this.closedAt = new Float64Array(trace.data.channels.length).fill(Infinity);
+    this.closedAt = Float64Array.from(trace.data.channels.wasClosed, (was) =>
+      was ? -1 : Infinity,
+    );
     this.operations = new Groups(this.channels.length, (add) => {
       for (let row = 0; row < length; row++) {
         if (kind[row] === Kind.state || !channel[row]) continue;

@@ -88,7 +88,16 @@ const columnNames = {
     "extra",
   ],
   goroutines: ["id", "name", "parent", "parentId", "startSite"],
-  channels: ["site", "capacity", "initialFill", "sends", "receives", "fullTime", "emptyTime"],
+  channels: [
+    "site",
+    "capacity",
+    "initialFill",
+    "wasClosed",
+    "sends",
+    "receives",
+    "fullTime",
+    "emptyTime",
+  ],
   regions: ["start", "end", "goroutine", "thread", "text", "site", "depth"],
 } as const;
 type TableName = keyof typeof columnNames;

@@ -56,7 +56,7 @@ function someone(goroutine: number): Phrase {
 function wakeUp(trace: Trace, row: number): Phrase[] {
   const { goroutine, actor, reason, channel, wait } = trace.rows;
   const who = someone(goroutine[row]);
-  const waker = someone(actor[row]);
+  const waker = trace.isByTimer(row) ? "a timer" : someone(actor[row]);
   const on = trace.channelName(channel[row]);
   switch (reason[row]) {
     case Reason.spawn:

@@ -23,6 +23,8 @@ export class Trace {
   readonly processors: number[];
   /** Those that occur. */
   readonly reasons = new Set<number>();
+  /** Whether a timer ever starts or wakes a goroutine. */
+  hasTimers = false;
   /** The cursor's row before the first step, and after the last. */
   readonly start: number;
   readonly end: number;
@@ -96,6 +98,7 @@ export class Trace {
       }
       const shown = this.reasonOf(row);
       if (shown !== undefined) occurs[shown] = 1;
+      this.hasTimers ||= this.isWake(row) && this.isByTimer(row);
       runnable[row] = inState[State.runnable];
       waiting[row] = inState[State.waiting];
     }
@@ -145,6 +148,15 @@ export class Trace {
       kind[row] === Kind.state &&
       state[row] === State.runnable &&
       (reason[row] === Reason.spawn || wait[row] !== 0)
+    );
+  }
+
+  /** Whether a timer starts or wakes a row's goroutine. A plain thread has no processor. */
+  isByTimer(row: number): boolean {
+    const { reason, actor, source } = this.rows;
+    return (
+      reason[row] === Reason.timer ||
+      (reason[row] === Reason.spawn && !actor[row] && source[row] !== 0)
     );
   }
 
