@@ -82,9 +82,15 @@ void deliver(const gort::context& draining, const outbox& lines, const net::conn
 
 /// Keeps one guest from steering another's terminal.
 std::string printable(std::string_view text) {
-    std::string plain(text);
-    std::erase_if(plain,
-                  [](unsigned char one) { return (one < ' ' && one != '\t') || one == 127; });
+    std::string plain;
+    for (const char letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        if (byte >= 0x80 && byte < 0xa0 && plain.ends_with('\xc2')) {
+            plain.pop_back(); // U+0080 to U+009F are controls too
+        } else if ((byte >= ' ' && byte != 127) || byte == '\t') {
+            plain += letter;
+        }
+    }
     return plain;
 }
 

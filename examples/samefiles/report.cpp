@@ -32,6 +32,9 @@ std::string escaped(std::string_view path, bool terminal) {
             text += "\\r";
         } else if (terminal && (byte < 0x20 || byte == 0x7f)) {
             text += "\\x" + hex({&byte, 1});
+        } else if (terminal && byte >= 0x80 && byte < 0xa0 && text.ends_with('\xc2')) {
+            text.pop_back(); // U+0080 to U+009F are controls too
+            text += "\\xc2\\x" + hex({&byte, 1});
         } else {
             text += letter;
         }
