@@ -1,5 +1,6 @@
 # Optional targets. Each uses gort's public API only, and is built if GORT_COMPONENTS names it or
 # another that links it. Its packaging follows from what its directory says with these commands.
+# shared/ is no target: it holds private headers that several of them use.
 
 # gort_add_component(NAME source...)
 # Makes gort::NAME, in the directory NAME, which holds its public headers under include/.
@@ -9,6 +10,7 @@ function(gort_add_component name)
     target_include_directories(gort-${name} PUBLIC
         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_include_directories(gort-${name} PRIVATE ${PROJECT_SOURCE_DIR}/ext)
     target_link_libraries(gort-${name} PUBLIC gort::gort)
     set_target_properties(gort-${name} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
 endfunction()

@@ -1,6 +1,7 @@
 gort_add_component(http
     src/exchange.cpp
     src/hosts.cpp
+    src/openssl.cpp
     src/parser.cpp
     src/request_reader.cpp
     src/response_writer.cpp
@@ -9,6 +10,7 @@ gort_add_component(http
     src/session.cpp
     src/target.cpp
     src/tls.cpp
+    src/tls_identity.cpp
     src/wire.cpp)
 gort_link_library(http PRIVATE OpenSSL::SSL OpenSSL::Crypto
     PACKAGE OpenSSL 3 PKG_CONFIG openssl DEBIAN libssl-dev)

@@ -4,6 +4,7 @@
 
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
+#include <boost/version.hpp>
 
 namespace gort::http::detail {
 
@@ -25,11 +26,15 @@ public:
     /// False if Beast wants more than `text`.
     bool feed(std::string_view text) {
         beast::error_code problem;
-        const std::size_t used = put(boost::asio::const_buffer(text.data(), text.size()), problem);
-        if (!problem) return used == text.size();
+        used_ = put(boost::asio::const_buffer(text.data(), text.size()), problem);
+        if (!problem) return used_ == text.size();
         if (problem == beast::http::error::need_more) return false;
         throw error(400, "the request is malformed: " + problem.message());
     }
+
+    /// The same after a false, for the same text with more behind it. Some versions of Beast have
+    /// taken the last chunk's header by then, and others wait for the trailers.
+    bool feed_again(std::string_view longer) { return feed(longer.substr(used_)); }
 
     [[nodiscard]] std::uint64_t chunk_size() const noexcept { return chunk_size_; }
 
@@ -54,6 +59,11 @@ private:
         owner_.fields_.push_back({name, value});
     }
 
+#if BOOST_VERSION >= 109000
+    void on_trailer_field_impl(beast::http::field /*known*/, text_view /*name*/,
+                               text_view /*value*/, code& /*problem*/) override {}
+#endif
+
     void on_chunk_header_impl(std::uint64_t size, text_view /*extensions*/,
                               code& /*problem*/) override {
         chunk_size_ = size;
@@ -74,6 +84,7 @@ private:
     void on_finish_impl(code& /*problem*/) override {}
 
     parser& owner_;
+    std::size_t used_ = 0; // of the text that was last fed
     std::uint64_t chunk_size_ = 0;
 };
 
@@ -137,7 +148,8 @@ std::uint64_t parser::parse_chunk_header(std::string_view text) {
 }
 
 void parser::parse_last_chunk(std::string_view text) {
-    if (!(*engine_)->feed(text) || !(*engine_)->is_done()) throw error(400, "a chunk is malformed");
+    if (!(*engine_)->feed_again(text) || !(*engine_)->is_done())
+        throw error(400, "a chunk is malformed");
 }
 
 void parser::pass_chunk_data(std::string_view data) {

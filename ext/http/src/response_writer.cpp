@@ -3,7 +3,8 @@
 #include "text.hpp"
 
 #include <array>
-#include <clocale>
+#include <chrono>
+#include <cstdio>
 #include <stdexcept>
 
 namespace gort::http::detail {
@@ -13,18 +14,26 @@ constexpr std::size_t most_gathered = std::size_t{16} << 10;
 /// Copying this much costs less than handing the kernel several pieces.
 constexpr std::size_t most_copied = 2048;
 
+// Not gmtime_r, which takes one lock for the whole process, and counts leap seconds if TZ does.
 std::string date_line_at(std::time_t now) {
-    static const locale_t english = newlocale(LC_ALL_MASK, "C", nullptr);
-    std::tm parts{};
-    gmtime_r(&now, &parts);
-    std::array<char, 64> line;
-    const char* const format = "Date: %a, %d %b %Y %H:%M:%S GMT\r\n";
-    return {line.data(), strftime_l(line.data(), line.size(), format, &parts, english)};
+    static constexpr std::array weekdays{"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
+    static constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                       "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    const std::chrono::sys_seconds moment{std::chrono::seconds(now)};
+    const auto day = std::chrono::floor<std::chrono::days>(moment);
+    const std::chrono::year_month_day date(day);
+    const auto second = static_cast<int>((moment - day).count());
+    std::array<char, 80> line;
+    std::snprintf(line.data(), line.size(), "Date: %s, %02u %s %d %02d:%02d:%02d GMT\r\n",
+                  weekdays[std::chrono::weekday(day).c_encoding()], unsigned{date.day()},
+                  months[unsigned{date.month()} - 1], int{date.year()}, second / 3600,
+                  second / 60 % 60, second % 60);
+    return line.data();
 }
 
 void check_header(std::string_view name, std::string_view value) {
     if (!is_token(name)) throw std::invalid_argument("gort: a header's name is not a token");
-    if (std::ranges::any_of(value, [](char c) { return is_control(c) && c != '\t'; })) {
+    if (!is_header_value(value)) {
         throw std::invalid_argument("gort: the value of the header " + std::string(name) +
                                     " has a control character");
     }

@@ -7,8 +7,9 @@
 
 namespace gort::http::detail {
 
-/// What a server's connections share.
-struct service {
+/// What a server's connections share. Every request reads it, so it is on cache lines apart from
+/// the rest of the acceptor's stack.
+struct alignas(64) service {
     const handler& answer;
     const options& settings;
     /// Done: take no further request.

@@ -4,21 +4,14 @@
 // between a call and the reading of its error, which is kept per thread.
 #pragma once
 
+#include "openssl.hpp"
 #include "wire.hpp"
 
 #include <gort/http/tls.hpp>
 
-#include <openssl/types.h>
-
 #include <memory>
 
 namespace gort::http::detail {
-
-struct openssl_deleter {
-    void operator()(SSL_CTX* settings) const noexcept;
-    void operator()(SSL* session) const noexcept;
-    void operator()(BIO* buffers) const noexcept;
-};
 
 class tls_session {
 public:

@@ -13,7 +13,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
     get_target_property(sources gort-http SOURCES)
     list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/ext/http/)
     add_executable(gort-http-fuzzer EXCLUDE_FROM_ALL client.cpp fuzz_target.cpp ${sources})
-    target_include_directories(gort-http-fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/ext/http/include)
+    target_include_directories(gort-http-fuzzer PRIVATE
+        ${PROJECT_SOURCE_DIR}/ext ${PROJECT_SOURCE_DIR}/ext/http/include)
     target_link_libraries(gort-http-fuzzer PRIVATE gort::gort Boost::headers OpenSSL::SSL)
     target_compile_options(gort-http-fuzzer PRIVATE -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS
         -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

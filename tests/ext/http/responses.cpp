@@ -1,5 +1,6 @@
 // How responses are framed, and what becomes of a handler's mistakes.
 #include "client.hpp"
+#include "support/process.hpp"
 #include "support/support.hpp"
 
 #include <ctime>
@@ -38,16 +39,28 @@ TEST(HttpResponse, HasTheHeadersThatWereSet) {
               "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
 }
 
-TEST(HttpResponse, IsDated) {
-    running_server server(echo_body);
-    const net::connection link = server.connect();
-    const std::time_t before = std::time(nullptr);
-    send_text(link, get_of("/"));
-    read_through(link, "Date: ");
-    std::tm parts{};
-    ASSERT_TRUE(strptime(read_through(link, "\r\n").c_str(), "%a, %d %b %Y %T GMT\r\n", &parts));
-    EXPECT_GE(timegm(&parts), before);
-    EXPECT_LE(timegm(&parts), std::time(nullptr));
+TEST(HttpResponse, IsDatedWhateverTheZone) {
+    in_fresh_process([] {
+        set_environment("TZ", "right/Asia/Tokyo"); // which counts leap seconds
+        running_server server(echo_body);
+        const net::connection link = server.connect();
+        const std::time_t before = std::time(nullptr);
+        send_text(link, get_of("/"));
+        read_through(link, "Date: ");
+        const std::string date = read_through(link, "\r\n");
+
+        set_environment("TZ", "UTC0");
+        tzset();
+        std::vector<std::string> possible;
+        for (std::time_t second = before; second <= std::time(nullptr); ++second) {
+            std::tm parts{};
+            std::array<char, 64> text{};
+            std::strftime(text.data(), text.size(), "%a, %d %b %Y %T GMT\r\n",
+                          gmtime_r(&second, &parts));
+            possible.emplace_back(text.data());
+        }
+        EXPECT_EQ(std::ranges::count(possible, date), 1) << date;
+    });
 }
 
 TEST(HttpResponse, IsFramedAsTheClientAllows) {

@@ -1,5 +1,6 @@
 // HTTPS, against OpenSSL's blocking client on plain threads.
 #include "client.hpp"
+#include "support/process.hpp"
 #include "support/support.hpp"
 
 #include <openssl/pem.h>
@@ -151,6 +152,21 @@ TEST(HttpTls, AStalledHandshakeIsGivenUpOn) {
         send_text(link, "\x16\x03\x01");
         EXPECT_EQ(read_to_end(link), "");
         EXPECT_EQ((clock::now() - start) / 1s, hang_limit / 1s);
+    });
+}
+
+TEST(HttpTls, GoesOnDuringExit) {
+    expect_ending({testing::ExitedWithCode(0), {"200 OK"}}, [] {
+        static running_server* serving = nullptr;
+        std::atexit([] { // after any that OpenSSL may add
+            tls_client client(*serving);
+            client.send(get_of("/", "Connection: close\r\n"));
+            std::fputs(client.read_to_end().c_str(), stderr);
+        });
+        EXPECT_FALSE(http::tls_identity::load("absent.pem", "absent.pem")); // OpenSSL's first use
+        running_server server(echo_body, credentials().options());
+        serving = &server;
+        std::exit(0);
     });
 }
 
