@@ -1,4 +1,5 @@
 #include "exchange.hpp"
+#include "shared/http_text.hpp"
 
 #include <climits>
 #include <stdexcept>
@@ -9,7 +10,7 @@ using goal = detail::exchange::goal;
 
 std::optional<std::string_view> response_head::find(std::string_view name) const noexcept {
     for (const header& each : headers) {
-        if (detail::same_name(each.name, name)) return each.value;
+        if (ext::same_in_any_case(each.name, name)) return each.value;
     }
     return std::nullopt;
 }

@@ -14,6 +14,12 @@ namespace {
 
 constexpr std::size_t spare_connections = 128;
 
+// From 8.20 libcurl looks names up on a pool of threads that belongs to the multi handle. These are
+// CURLMOPT_RESOLVE_THREADS_MAX and CURLMOPT_QUICK_EXIT, by number, since the library may be newer
+// than its headers. An older one ignores them.
+constexpr auto resolver_threads_option = static_cast<CURLMoption>(20);
+constexpr auto quick_exit_option = static_cast<CURLMoption>(21);
+
 } // namespace
 
 driver::epoll_set::epoll_set() : descriptor(::epoll_create1(EPOLL_CLOEXEC)) {
@@ -43,6 +49,9 @@ bool driver::open_multi() {
     curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
     curl_multi_setopt(multi_.get(), CURLMOPT_MAX_HOST_CONNECTIONS,
                       static_cast<long>(options_.max_connections_per_host));
+    // The lookup_limiter is the bound. The pool's own would let ten slow names hold up all others.
+    curl_multi_setopt(multi_.get(), resolver_threads_option, 1024L);
+    curl_multi_setopt(multi_.get(), quick_exit_option, 1L); // closing joins no look-up
     return true;
 }
 

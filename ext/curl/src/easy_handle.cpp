@@ -1,44 +1,16 @@
 #include "easy_handle.hpp"
 
+#include "vetting.hpp"
+
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <array>
-#include <limits>
 #include <new>
 
 namespace gort::curl::detail {
 namespace {
 
 constexpr const char* web_protocols = "http,https";
-
-bool is_token(std::string_view text) noexcept {
-    constexpr std::string_view allowed =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-!#$%&'*+.^_`|~";
-    return !text.empty() && text.find_first_not_of(allowed) == std::string_view::npos;
-}
-
-bool has_body(const request& wanted) noexcept {
-    return wanted.source || !wanted.body.empty();
-}
-
-/// Empty if there is none. It repeats no text that has failed a check.
-std::string fault_in(const request& wanted) {
-    if (!is_token(wanted.method)) return "the method is not a token";
-    if (wanted.url.contains('\0')) return "the URL holds a null character";
-    if (wanted.source && !wanted.body.empty()) return "it has both a body and a source";
-    if (wanted.source_size && !wanted.source) return "it has a source_size but no source";
-    if (wanted.source_size > std::uint64_t{std::numeric_limits<curl_off_t>::max()})
-        return "source_size is too large";
-    if (wanted.method == "HEAD" && has_body(wanted)) return "HEAD takes no body";
-    for (const auto& [name, value] : wanted.headers) {
-        if (!is_token(name)) return "the name of a header is not a token";
-        if (!is_header_value(value)) return "the value of " + name + " holds a control character";
-        if (same_name(name, "Content-Length") || same_name(name, "Transfer-Encoding"))
-            return name + " follows from the body, and cannot be set";
-    }
-    return {};
-}
 
 std::unexpected<error> invalid(const std::string& fault) {
     return std::unexpected(error(errc::invalid_request, "invalid request: " + fault));
@@ -51,34 +23,11 @@ std::string part_of(CURLU* url, CURLUPart part) {
     return text != nullptr ? text : "";
 }
 
-/// Many servers, and newer versions of libcurl, take these for "." and "..".
-bool has_escaped_dot_segment(std::string_view path) noexcept {
-    constexpr std::array<std::string_view, 4> spellings{"%2E", "%2E%2E", ".%2E", "%2E."};
-    while (!path.empty()) {
-        const std::string_view segment = path.substr(0, path.find('/'));
-        if (std::ranges::any_of(spellings, [&](auto each) { return same_name(segment, each); }))
-            return true;
-        path.remove_prefix(std::min(segment.size() + 1, path.size()));
-    }
-    return false;
-}
-
 curl_socket_t open_socket(void* /*data*/, curlsocktype /*purpose*/, curl_sockaddr* peer) noexcept {
     return ::socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
 }
 
 } // namespace
-
-bool is_header_value(std::string_view text) noexcept {
-    return std::ranges::none_of(
-        text, [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; });
-}
-
-bool same_name(std::string_view left, std::string_view right) noexcept {
-    return left.size() == right.size() &&
-           // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given
-           (left.empty() || curl_strnequal(left.data(), right.data(), left.size()) != 0);
-}
 
 easy_handle::easy_handle() : easy_(curl_easy_init()) {
     if (!easy_) throw std::bad_alloc();

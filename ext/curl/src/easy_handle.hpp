@@ -1,4 +1,4 @@
-// Checks a request, and states it in libcurl's options.
+// States a request in libcurl's options.
 #pragma once
 
 #include <gort/curl.hpp>
@@ -14,10 +14,6 @@ template <auto Function>
 struct freed_by {
     void operator()(auto* object) const noexcept { Function(object); }
 };
-
-/// Whether the text would stay one header's value.
-[[nodiscard]] bool is_header_value(std::string_view text) noexcept;
-[[nodiscard]] bool same_name(std::string_view left, std::string_view right) noexcept;
 
 class easy_handle {
 public:

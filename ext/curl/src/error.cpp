@@ -1,5 +1,7 @@
 #include <gort/curl.hpp>
 
+#include "shared/lasting.hpp"
+
 namespace gort::curl {
 namespace {
 
@@ -27,24 +29,14 @@ class libcurl_category final : public std::error_category {
     }
 };
 
-/// Goroutines go on running while statics are destroyed.
-template <class Category>
-const std::error_category& lasting() noexcept {
-    static const union holder {
-        Category category{};
-        ~holder() {} // NOLINT(modernize-use-equals-default): that would be deleted
-    } held;
-    return held.category;
-}
-
 } // namespace
 
 std::error_code make_error_code(errc code) noexcept {
-    return {static_cast<int>(code), lasting<client_category>()};
+    return {static_cast<int>(code), ext::lasting<client_category>()};
 }
 
 std::error_code make_error_code(CURLcode code) noexcept {
-    return {static_cast<int>(code), lasting<libcurl_category>()};
+    return {static_cast<int>(code), ext::lasting<libcurl_category>()};
 }
 
 } // namespace gort::curl

@@ -1,5 +1,9 @@
 #include "pool.hpp"
 
+#include "shared/http_text.hpp"
+
+#include <dlfcn.h>
+
 #include <limits>
 #include <stdexcept>
 
@@ -13,11 +17,21 @@ client_options checked(client_options options) {
         options.connect_timeout <= clock::duration::zero() ||
         options.idle_timeout <= clock::duration::zero())
         throw std::invalid_argument("gort: a client's timeouts must be positive");
-    if (!is_header_value(options.user_agent))
+    if (!ext::is_header_value(options.user_agent))
         throw std::invalid_argument("gort: user_agent holds a control character");
     if (options.ca_file.contains('\0'))
         throw std::invalid_argument("gort: ca_file holds a null character");
     return options;
+}
+
+CURLcode start_libcurl() noexcept {
+    // Or else exit() would free what the drivers still use. This must be the first call of OpenSSL,
+    // which is there only if libcurl was built on it.
+    constexpr std::uint64_t openssl_init_no_atexit = 0x80000;
+    if (void* const found = ::dlsym(RTLD_DEFAULT, "OPENSSL_init_crypto"))
+        reinterpret_cast<int (*)(std::uint64_t, const void*)>(found)(openssl_init_no_atexit,
+                                                                     nullptr);
+    return curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
 } // namespace
@@ -29,7 +43,7 @@ pool::lane::lane(const client_options& chosen)
                                                  : std::numeric_limits<std::int64_t>::max()) {}
 
 pool::pool(client_options chosen) : options(checked(std::move(chosen))) {
-    static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+    static const CURLcode started = start_libcurl();
     if (started != CURLE_OK)
         throw std::system_error(make_error_code(started), "gort: cannot start libcurl");
 }

@@ -10,6 +10,9 @@ namespace {
 constexpr std::size_t max_header_bytes = std::size_t{256} << 10;
 constexpr std::size_t max_header_lines = 1000;
 
+// CURLE_TOO_LARGE, which libcurl has from 8.6.
+constexpr auto too_large = static_cast<CURLcode>(100);
+
 constexpr std::size_t write_error = CURL_WRITEFUNC_ERROR;
 constexpr std::size_t read_error = CURL_READFUNC_ABORT;
 
@@ -127,7 +130,7 @@ bool transfer::on_socket() {
 
 // If a reused connection ends with no reply, libcurl tries another, whatever the method.
 bool transfer::on_request() {
-    has_connected_ = true;
+    has_connected_ = has_asked_ = true;
     if (std::exchange(unanswered_, true) && !wanted.repeatable && !is_idempotent(wanted.method)) {
         fail(make_error_code(CURLE_GOT_NOTHING));
         return false;
@@ -190,7 +193,7 @@ std::size_t transfer::on_body(std::string_view bytes) {
         // What libcurl decompressed during a pause is taken whole: at each further pause it would
         // copy all the rest.
         if (streamed_ && !resuming_ && mail.received.size() >= window) {
-            mail.paused = true;
+            mail.paused = holding_back_ = true;
             return CURL_WRITEFUNC_PAUSE;
         }
         mail.received += bytes;
@@ -212,6 +215,7 @@ std::size_t transfer::on_input(std::span<char> buffer) {
 }
 
 CURLcode transfer::resume() noexcept {
+    holding_back_ = false;
     resuming_ = true;
     const CURLcode code = curl_easy_pause(handle().get(), CURLPAUSE_CONT);
     resuming_ = false;
@@ -233,6 +237,14 @@ bool transfer::linger() {
 std::optional<error> transfer::failure_for(CURLcode code) {
     if (cause_) return handle().failure(cause_);
     if (code == CURLE_OK) return std::nullopt;
+    // Older versions report a buffer that has reached its limit as a want of memory.
+    if (code == too_large || code == CURLE_OUT_OF_MEMORY) {
+        if (has_asked_ && !head_published_) return handle().failure(errc::headers_too_large);
+        if (holding_back_) {
+            return handle().failure(errc::body_too_large,
+                                    "more than 64 MiB was decompressed ahead of the reader");
+        }
+    }
     return handle().failure(code == CURLE_OPERATION_TIMEDOUT ? gort::errc::deadline_exceeded
                                                              : make_error_code(code),
                             detail_.data());

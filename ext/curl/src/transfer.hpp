@@ -93,8 +93,10 @@ private:
     bool looking_up_ = false;
     bool refused_lookup_ = false;
     bool has_connected_ = false;
+    bool has_asked_ = false;
     bool unanswered_ = false;
     bool head_published_ = false;
+    bool holding_back_ = false; // libcurl keeps what arrives, until resume()
     bool resuming_ = false;
     bool lingering_ = false;
 };

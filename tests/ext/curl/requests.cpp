@@ -155,6 +155,26 @@ TEST(CurlRequest, LimitsBodiesHoweverTheyCome) {
               std::string(1001, 'a'));
 }
 
+TEST(CurlRequest, NamesTheLimitsOfHeads) {
+    const site server([](const visit& asked) {
+        asked.reply("", 200,
+                    "X-Long: " + std::string(std::stoul(asked.path.substr(1)), 'a') + "\r\n");
+    });
+    const curl::client web = local_client();
+    EXPECT_EQ(text_of(web.get({}, server.url("/90000"))), "");
+    EXPECT_EQ(code_of(web.get({}, server.url("/150000"))), curl::errc::headers_too_large);
+
+    const std::string huge(2 << 20, 'a');
+    for (const curl::request& asked : {curl::request{.url = server.url("/1?" + huge)},
+                                       {.url = server.url("/1"), .method = huge},
+                                       {.url = server.url("/1"), .headers = {{"X-A", huge}}}}) {
+        const auto got = web.fetch({}, asked);
+        EXPECT_EQ(code_of(got), curl::errc::invalid_request);
+        EXPECT_TRUE(mentions(text_of(got), {"256 KiB"}));
+    }
+    EXPECT_EQ(server.requests, 2);
+}
+
 TEST(CurlRequest, ABodyThatIsCutShortIsAFailure) {
     const site server([](const visit& asked) {
         asked.send("HTTP/1.1 200 OK\r\nContent-Length: 10\r\n\r\nhalf");

@@ -91,6 +91,25 @@ TEST(CurlStream, LosesNothingToPauses) {
     }
 }
 
+// Packed twice, all of it comes from one read of the socket, which no pause can stop.
+TEST(CurlStream, ABodyThatOutrunsAPauseIsWholeOrSaysWhyNot) {
+    constexpr std::size_t size = std::size_t{80} << 20;
+    const std::string packed = gzipped(gzipped(std::string(size, 'a')));
+    const site server(
+        [&](const visit& asked) { asked.reply(packed, 200, "Content-Encoding: gzip, gzip\r\n"); });
+    auto reply = local_client().open({}, {.url = server.url()});
+    ASSERT_TRUE(reply);
+    sleep_for(50ms); // lets it get ahead
+    std::size_t received = 0;
+    auto piece = reply->read();
+    for (; piece && !piece->empty(); piece = reply->read()) received += piece->size();
+    if (piece) {
+        EXPECT_EQ(received, size);
+    } else {
+        EXPECT_EQ(code_of(piece), curl::errc::body_too_large) << piece.error().message();
+    }
+}
+
 TEST(CurlStream, HoldsTheServerBackAndHangsUpWhenDestroyed) {
     constexpr std::size_t more_than_the_kernel_holds = 256 << 20;
     const chan<std::size_t> stuck_after(1);

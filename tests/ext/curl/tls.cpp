@@ -1,4 +1,5 @@
 #include "site.hpp"
+#include "support/process.hpp"
 
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
@@ -79,6 +80,20 @@ TEST(CurlTls, VerifiesTheAuthorityAndTheName) {
     EXPECT_EQ(text_of(trusting.get({}, server.url("site.test"))), "private");
     EXPECT_EQ(code_of(trusting.get({}, server.url("other.test"))), unverified);
     EXPECT_EQ(code_of(local_client().get({}, server.url("site.test"))), unverified);
+}
+
+TEST(CurlTls, GoesOnDuringExit) {
+    expect_ending({testing::ExitedWithCode(0), {"private"}}, [] {
+        static const secure_site* serving = nullptr;
+        std::atexit([] { // after any that OpenSSL may add
+            const curl::client web = local_client({.ca_file = serving->ca_file()});
+            std::fputs(text_of(web.get({}, serving->url("site.test"))).c_str(), stderr);
+        });
+        const curl::client first_use_of_openssl = local_client();
+        const secure_site server;
+        serving = &server;
+        std::exit(0);
+    });
 }
 
 } // namespace

@@ -40,9 +40,11 @@ struct lookup_answer {
 
 // These replace the C library's, so that every name of this program means loopback.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved
-extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo* /*hints*/,
+extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo* hints,
                            addrinfo** found) {
     using namespace gort::test;
+    // Newer versions of libcurl ask for each family apart.
+    if (hints != nullptr && hints->ai_family == AF_INET6) return EAI_NONAME;
     ++lookups_started;
     ++lookups_running;
     if (std::string_view(name).starts_with("slow")) answers_withheld.wait(true);
