@@ -1,5 +1,6 @@
 #include "dialer.hpp"
 
+#include "check_time.hpp"
 #include "protocol.hpp"
 
 #include <gort/sleep.hpp>
@@ -7,18 +8,21 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
-#include <stdexcept>
 
 namespace gort::redis::detail {
+namespace {
+
+/// Whether Redis, having refused a PING with these words, may still run other commands: reads while
+/// it cannot save, SCRIPT KILL during a script, or REPLICAOF on a replica that has lost its master.
+bool spares_other_commands(std::string_view refusal) {
+    constexpr std::array starts{"MISCONF ", "BUSY ", "MASTERDOWN ", "NOPERM ",
+                                "ERR unknown command"};
+    return std::ranges::any_of(starts, [&](const char* each) { return refusal.starts_with(each); });
+}
+
+} // namespace
 
 using namespace std::chrono_literals;
-
-void check_time(const char* name, std::chrono::milliseconds value,
-                std::chrono::milliseconds least) {
-    if (value >= least && value <= std::chrono::years(1)) return;
-    throw std::invalid_argument(std::string("gort::redis: ") + name + " must be from " +
-                                std::to_string(least.count()) + " ms to a year");
-}
 
 dialer::dialer(options settings) : settings_(std::move(settings)) {
     check_time("connect_timeout", settings_.connect_timeout, 1ms);
@@ -99,7 +103,7 @@ result<void> dialer::greet(const context& ctx, const net::connection& server) co
         }
         if (!replies[i].is_error()) continue;
         const std::string& why = replies[i].text();
-        if (i + 1 == count && why.starts_with("NOPERM")) break; // a user who may not PING
+        if (i + 1 == count && spares_other_commands(why)) break;
         const bool denied = why.starts_with("NOAUTH") || why.starts_with("WRONGPASS") ||
                             (i < logins && why.starts_with("ERR AUTH"));
         return failure(denied ? errc::authentication_failed : errc::unavailable, why, {});

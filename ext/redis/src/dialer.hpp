@@ -31,7 +31,4 @@ private:
     std::minstd_rand random_{std::random_device{}()};
 };
 
-/// Throws std::invalid_argument, naming the option, unless `value` is from `least` to a year.
-void check_time(const char* name, std::chrono::milliseconds value, std::chrono::milliseconds least);
-
 } // namespace gort::redis::detail

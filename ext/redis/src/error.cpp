@@ -1,8 +1,6 @@
 #include <gort/redis/error.hpp>
-#include <gort/redis/reply.hpp>
 
-#include <array>
-#include <stdexcept>
+#include "shared/lasting.hpp"
 
 namespace gort::redis {
 namespace {
@@ -34,27 +32,15 @@ public:
     }
 };
 
-std::string name_of(reply_kind kind) {
-    constexpr std::array names{"nil", "a status", "an error", "an integer", "a string", "an array"};
-    return names.at(std::to_underlying(kind));
-}
-
 } // namespace
 
 const std::error_category& error_category() noexcept {
-    // Never destroyed: goroutines go on running at exit.
-    static const auto* const category = new redis_category;
-    return *category;
+    return ext::lasting<redis_category>();
 }
 
 std::string error::message() const {
     if (detail_.empty()) return code_.message() + (cause_ ? ": " + cause_.message() : "");
     return code_.message() + ": " + detail_;
-}
-
-void reply::throw_not(reply_kind wanted) const {
-    throw std::logic_error("gort::redis: the reply is " + name_of(kind_) + ", not " +
-                           name_of(wanted) + (is_error() ? ": " + text_ : ""));
 }
 
 } // namespace gort::redis

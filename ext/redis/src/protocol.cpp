@@ -2,19 +2,34 @@
 
 #include <hiredis.h>
 
-#include <array>
+#include <charconv>
 #include <new>
 
 namespace gort::redis::detail {
 namespace {
 
-long long format_into(char** target, command words, const char** starts, std::size_t* sizes) {
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        const std::string_view word = words[i].bytes();
-        starts[i] = word.data();
-        sizes[i] = word.size();
-    }
-    return redisFormatCommandArgv(target, static_cast<int>(words.size()), starts, sizes);
+// Far beyond any command's reply, and shallow enough for a reply's destructor, which recurses.
+constexpr int max_depth = 100;
+
+constexpr std::size_t longest_number = 20;
+/// Of the command, and of each word: a mark, a number and two ends of line.
+constexpr std::size_t most_framing = 1 + longest_number + 4;
+
+char* put_line_end(char* out) noexcept {
+    *out++ = '\r';
+    *out++ = '\n';
+    return out;
+}
+
+char* put_length(char* out, char mark, std::size_t length) noexcept {
+    *out++ = mark;
+    return put_line_end(std::to_chars(out, out + longest_number, length).ptr);
+}
+
+int depth_of(const redisReadTask* task) noexcept {
+    int depth = 0;
+    for (; task != nullptr; task = task->parent) ++depth;
+    return depth;
 }
 
 reply_kind kind_of_text(int type) {
@@ -25,29 +40,34 @@ reply_kind kind_of_text(int type) {
 } // namespace
 
 encoded_command::encoded_command(command words) {
-    constexpr std::size_t few = 16;
-    long long size = 0;
-    if (words.size() <= few) {
-        std::array<const char*, few> starts;
-        std::array<std::size_t, few> sizes;
-        size = format_into(&data_, words, starts.data(), sizes.data());
-    } else {
-        std::vector<const char*> starts(words.size());
-        std::vector<std::size_t> sizes(words.size());
-        size = format_into(&data_, words, starts.data(), sizes.data());
+    std::size_t room = most_framing;
+    for (const argument& word : words) room += most_framing + word.bytes().size();
+    if (room > small_.size()) large_ = std::make_unique_for_overwrite<char[]>(room);
+
+    char* const start = large_ ? large_.get() : small_.data();
+    char* end = put_length(start, '*', words.size());
+    for (const argument& word : words) {
+        const std::string_view text = word.bytes();
+        end = put_length(end, '$', text.size());
+        end = put_line_end(end + text.copy(end, text.size()));
     }
-    if (size < 0) throw std::bad_alloc();
-    size_ = static_cast<std::size_t>(size);
+    bytes_ = {start, end};
 }
 
-encoded_command::~encoded_command() {
-    redisFreeCommand(data_);
+void* reply_parser::refuse(const redisReadTask* task, const char* why) noexcept {
+    static_cast<reply_parser*>(task->privdata)->refusal_ = why;
+    return nullptr;
 }
 
 // An array grows as its elements arrive, so a length that the server only claims costs nothing. The
 // pointers that hiredis keeps stay good: an array does not grow while its last element is open.
 template <class Fill>
 void* reply_parser::build(const redisReadTask* task, reply_kind kind, Fill fill) noexcept {
+    // hiredis 0.14 refuses both of these itself.
+    if (task->type > REDIS_REPLY_ERROR) return refuse(task, "a reply is not in RESP2");
+    if (kind == reply_kind::array && depth_of(task) > max_depth) {
+        return refuse(task, "a reply's arrays are nested more than 100 deep");
+    }
     try {
         reply& made = task->parent != nullptr
                           ? static_cast<reply*>(task->parent->obj)->elements_.emplace_back()
@@ -77,6 +97,15 @@ reply_parser::reply_parser() {
         all.createNil = [](const redisReadTask* task) {
             return build(task, reply_kind::nil, [](reply&) {});
         };
+#if HIREDIS_MAJOR >= 1
+        // build() refuses these. Left out, they would pass for the reply before.
+        all.createDouble = [](const redisReadTask* task, double, char*, std::size_t) {
+            return build(task, reply_kind::nil, [](reply&) {});
+        };
+        all.createBool = [](const redisReadTask* task, int) {
+            return build(task, reply_kind::nil, [](reply&) {});
+        };
+#endif
         return all;
     }();
     reader_ = redisReaderCreateWithFunctions(&builders);
@@ -98,7 +127,8 @@ result<void> reply_parser::feed(std::string_view bytes, std::vector<reply>& repl
             unfinished_.elements_.clear();
         }
     }
-    return std::unexpected(error(errc::protocol_error, reader_->errstr));
+    return std::unexpected(
+        error(errc::protocol_error, refusal_ != nullptr ? refusal_ : reader_->errstr));
 }
 
 } // namespace gort::redis::detail

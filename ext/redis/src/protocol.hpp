@@ -1,10 +1,12 @@
-// Commands to bytes, and bytes to replies. hiredis does both, and touches no socket.
+// Commands to bytes, and bytes to replies. hiredis parses, and touches no socket. Its encoder is
+// not used: it prints each length with sprintf, which costs a client a fifth of its rate.
 #pragma once
 
 #include <gort/redis/argument.hpp>
 #include <gort/redis/error.hpp>
 #include <gort/redis/reply.hpp>
 
+#include <array>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -16,17 +18,16 @@ namespace gort::redis::detail {
 
 class encoded_command {
 public:
-    /// The words must be within max_command_size.
     explicit encoded_command(command words);
     encoded_command(const encoded_command&) = delete;
     encoded_command& operator=(const encoded_command&) = delete;
-    ~encoded_command();
 
-    [[nodiscard]] std::string_view bytes() const noexcept { return {data_, size_}; }
+    [[nodiscard]] std::string_view bytes() const noexcept { return bytes_; }
 
 private:
-    char* data_ = nullptr;
-    std::size_t size_ = 0;
+    std::array<char, 256> small_;
+    std::unique_ptr<char[]> large_;
+    std::string_view bytes_; // in one of those
 };
 
 class reply_parser {
@@ -42,8 +43,10 @@ public:
 private:
     template <class Fill>
     static void* build(const redisReadTask* task, reply_kind kind, Fill fill) noexcept;
+    static void* refuse(const redisReadTask* task, const char* why) noexcept;
 
     redisReader* reader_;
+    const char* refusal_ = nullptr; // hiredis takes any for want of memory
     reply unfinished_;
 };
 

@@ -1,122 +1,11 @@
 #include "stream.hpp"
 
-#include "dialer.hpp"
+#include "answers.hpp"
 #include "scripts.hpp"
 
-#include <algorithm>
-#include <charconv>
-#include <stdexcept>
+#include <tuple>
 
-namespace gort::redis {
-namespace {
-
-constexpr std::string_view group_name = "workers";
-
-/// The first field of that name in a stream's entry, or null.
-const std::string* field_of(const reply& entry, std::string_view name) {
-    const std::vector<reply>& fields = entry[1].elements();
-    for (std::size_t i = 0; i + 1 < fields.size(); i += 2) {
-        if (fields[i].text() == name) return &fields[i + 1].text();
-    }
-    return nullptr;
-}
-
-/// What `read` makes of the answer, unless that is a failure or has another shape than it expects.
-template <class T, class Answer, class Read>
-result<T> interpret(const result<Answer>& answer, Read read) {
-    if (!answer) return std::unexpected(answer.error());
-    try {
-        return read(*answer);
-    } catch (const std::logic_error& mismatch) {
-        return std::unexpected(error(errc::unexpected_reply, mismatch.what()));
-    }
-}
-
-result<void> success_of(const result<reply>& answer) {
-    if (!answer) return std::unexpected(answer.error());
-    return {};
-}
-
-result<void> success_of(const result<std::vector<reply>>& answers) {
-    if (!answers) return std::unexpected(answers.error());
-    const auto refused = std::ranges::find_if(*answers, &reply::is_error);
-    if (refused != answers->end()) return std::unexpected(error(errc::rejected, refused->text()));
-    return {};
-}
-
-} // namespace
-
-queue::queue(client redis, std::string name, queue_options settings)
-    : redis_(std::move(redis)), name_(std::move(name)), dead_name_(name_ + ":dead"),
-      settings_(settings) {
-    if (name_.empty()) throw std::invalid_argument("gort::redis: a queue needs a name");
-    // Redis ends a blocked read up to 100 ms late, and renewals wait for that.
-    detail::check_time("lease", settings.lease, std::chrono::milliseconds(300));
-    detail::check_time("retry_delay", settings.retry_delay, {});
-    if (settings.max_deliveries < 1) {
-        throw std::invalid_argument("gort::redis: max_deliveries must be at least 1");
-    }
-}
-
-result<std::string> queue::push(const context& ctx, const argument& body) const {
-    return interpret<std::string>(redis_.call(ctx, {"XADD", name_, "*", "body", body}),
-                                  [](const reply& id) { return id.text(); });
-}
-
-result<std::vector<std::string>> queue::push_all(const context& ctx,
-                                                 std::span<const std::string> bodies) const {
-    pipeline additions;
-    for (const std::string& body : bodies) additions.add({"XADD", name_, "*", "body", body});
-    const auto added = redis_.transact(ctx, additions);
-    if (const auto all = success_of(added); !all) return std::unexpected(all.error());
-    return interpret<std::vector<std::string>>(added, [](const std::vector<reply>& replies) {
-        std::vector<std::string> ids;
-        ids.reserve(replies.size());
-        for (const reply& id : replies) ids.push_back(id.text());
-        return ids;
-    });
-}
-
-result<queue_counts> queue::counts(const context& ctx) const {
-    return interpret<queue_counts>(
-        redis_.call(ctx, {"EVAL", detail::scripts::counts, 2, name_, dead_name_, group_name}),
-        [](const reply& numbers) {
-            const std::int64_t pending = numbers[1].integer();
-            return queue_counts{std::max<std::int64_t>(numbers[0].integer() - pending, 0), pending,
-                                numbers[2].integer()};
-        });
-}
-
-result<std::vector<dead_letter>> queue::dead_letters(const context& ctx, std::size_t limit,
-                                                     std::string_view after) const {
-    if (limit == 0) return {};
-    const std::string start = std::string("(").append(after);
-    const std::size_t count = std::min<std::size_t>(limit, INT64_MAX);
-    return interpret<std::vector<dead_letter>>(
-        redis_.call(ctx, {"XRANGE", dead_name_, start, "+", "COUNT", count}),
-        [](const reply& entries) {
-            std::vector<dead_letter> letters;
-            for (const reply& entry : entries.elements()) {
-                const auto field = [&](std::string_view name) {
-                    const std::string* value = field_of(entry, name);
-                    return value != nullptr ? *value : std::string();
-                };
-                letters.push_back({entry[0].text(), field("id"), field("body"), field("reason")});
-                const std::string number = field("deliveries");
-                std::from_chars(number.data(), number.data() + number.size(),
-                                letters.back().deliveries);
-            }
-            return letters;
-        });
-}
-
-result<bool> queue::revive(const context& ctx, std::string_view id) const {
-    return interpret<bool>(
-        redis_.call(ctx, {"EVAL", detail::scripts::revive, 2, name_, dead_name_, id}),
-        [](const reply& moved) { return moved.integer() == 1; });
-}
-
-namespace detail {
+namespace gort::redis::detail {
 
 stream_member stream_member::apart() const {
     return {queue(queue_.redis().session(), queue_.name(), settings()), name_};
@@ -221,5 +110,4 @@ result<void> stream_member::give_back(const context& ctx, std::span<const receip
     return success_of(evaluate(ctx, scripts::give_back, {}, kept));
 }
 
-} // namespace detail
-} // namespace gort::redis
+} // namespace gort::redis::detail

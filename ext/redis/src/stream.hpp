@@ -11,9 +11,12 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gort::redis::detail {
+
+inline constexpr std::string_view group_name = "workers";
 
 /// Names one delivery, so that what a consumer says about it cannot affect a later one.
 struct receipt {

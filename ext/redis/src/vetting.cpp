@@ -59,7 +59,7 @@ constexpr std::size_t shortest_special =
         return one.name.size();
     }).name.size();
 
-// With the framing of so many words, a command still fits the int that hiredis counts it in.
+// Empty words have no size, but their framing has.
 constexpr std::size_t max_words = std::size_t{1} << 24;
 
 bool spells(const argument& word, std::string_view lower_case) {

@@ -39,6 +39,9 @@ TEST(RedisCommands, KeepAnyBytesAsTheyAre) {
     }
     EXPECT_EQ(live.say({"DBSIZE"}).integer(), 4);
     EXPECT_EQ(live.say({"ECHO", std::string_view()}).text(), "");
+    for (std::string word; word.size() < 300; word += 'x') { // and so off the encoder's stack
+        EXPECT_EQ(live.say({"ECHO", word}).text(), word);
+    }
     std::vector<redis::argument> many{"RPUSH", "list"};
     for (int i = 0; i < 1000; ++i) many.emplace_back(i);
     EXPECT_EQ(got(live.client.call(live.ctx, many)).integer(), 1000);

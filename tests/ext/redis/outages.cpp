@@ -1,5 +1,7 @@
 #include "ext/redis/fixtures.hpp"
 
+#include <filesystem>
+
 namespace gort::test {
 namespace {
 
@@ -43,10 +45,17 @@ TEST(RedisOutages, CancellingSaysWhetherTheCommandWasSent) {
 }
 
 TEST(RedisOutages, SilenceOrNonsenseEndsTheConnection) {
+    std::string deep;
+    for (int level = 0; level < 101; ++level) deep += "*1\r\n";
+    deep += ":1\r\n";
     const std::pair<const char*, std::error_code> cases[] = {
         {"", errc::deadline_exceeded},
         {"HTTP/1.1 400 Bad Request\r\n", redis::errc::protocol_error},
         {"*2000000000\r\n:x\r\n", redis::errc::protocol_error},
+        {deep.c_str(), redis::errc::protocol_error},
+        {"#t\r\n", redis::errc::protocol_error},
+        {",1.5\r\n", redis::errc::protocol_error},
+        {">1\r\n:1\r\n", redis::errc::protocol_error},
     };
     for (const auto& [answer, cause] : cases) {
         scripted_redis server;
@@ -74,6 +83,45 @@ TEST(RedisOutages, NothingIsSentToAServerThatIsLoading) {
     EXPECT_TRUE(why == redis::errc::unavailable && mentions(why.message(), {"LOADING"}));
     std::array<char, 1> byte{};
     EXPECT_EQ(error_of(server.peer.read(byte)), net::errc::end_of_stream);
+}
+
+TEST(RedisOutages, AServerThatCannotSaveIsStillRead) {
+    const live_redis live({"--save", "3600 1"});
+    got(live.client.set(live.ctx, "k", "v"));
+    const std::string file = live.say({"CONFIG", "GET", "dir"})[1].text() + "/dump.rdb";
+    std::filesystem::create_directory(file); // in the way
+    std::ignore = live.say({"BGSAVE"});
+    ASSERT_TRUE(eventually([&] { return !live.client.call(live.ctx, {"PING"}); }));
+
+    const redis::client fresh = live.client.session();
+    EXPECT_EQ(got(fresh.get(live.ctx, "k")), "v");
+    EXPECT_TRUE(failure_in(fresh.set(live.ctx, "k", "w")).detail().starts_with("MISCONF"));
+}
+
+TEST(RedisOutages, AScriptThatNeverEndsCanBeKilled) {
+    const live_redis live({"--busy-reply-threshold", "1"});
+    std::ignore = live.say({"PING"});
+    const redis::client stuck = live.client.session();
+    wait_group caller;
+    caller.go([&] {
+        EXPECT_FAILS(stuck.call(live.ctx, {"EVAL", "while true do end", 0}), redis::errc::rejected);
+    });
+    EXPECT_TRUE(eventually([&] { return !live.client.call(live.ctx, {"PING"}); }));
+    const auto killed = live.client.session().call(live.ctx, {"SCRIPT", "KILL"});
+    EXPECT_TRUE(killed) << failure_in(killed).message();
+}
+
+TEST(RedisOutages, AServerWithoutPingIsUsed) {
+    for (const char* refusal : {"-MASTERDOWN Link with MASTER is down\r\n", "-NOPERM no\r\n",
+                                "-ERR unknown command 'PING'\r\n"}) {
+        scripted_redis server;
+        const redis::client client({.address = server.address()});
+        wait_group caller;
+        caller.go([&] { EXPECT_TRUE(client.get({}, "a")); });
+        server.accept(refusal);
+        server.expect_get('a');
+        server.send("$1\r\nA\r\n");
+    }
 }
 
 TEST(RedisOutages, AttemptsBackOffAndThenRecover) {
