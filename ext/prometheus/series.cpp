@@ -10,21 +10,31 @@ namespace gort::prometheus {
 namespace detail {
 
 series::series(std::shared_ptr<const description> its_metric)
-    : about(std::move(its_metric)),
-      buckets(about->type == metric_type::histogram ? about->bounds.size() + 1 : 0) {}
+    : about(std::move(its_metric)), added(about->bounds.size() + 1) {}
 
 double series::value() const noexcept {
-    return static_cast<double>(steps.load(std::memory_order_relaxed)) +
-           amount.load(std::memory_order_relaxed);
+    return static_cast<double>(added.count(0)) + added.sum() +
+           level.load(std::memory_order_relaxed);
 }
 
 void series::write(exposition& out, std::string_view labels) const {
-    if (buckets.empty()) {
+    if (about->type != metric_type::histogram) {
         out.add(labels, value());
-    } else {
-        const std::vector<std::uint64_t> counts(buckets.begin(), buckets.end());
-        out.add_histogram(labels, about->bounds, counts, value());
+        return;
     }
+    std::vector<std::uint64_t> counts(about->bounds.size() + 1);
+    for (std::size_t bucket = 0; bucket < counts.size(); ++bucket)
+        counts[bucket] = added.count(bucket);
+    out.add_histogram(labels, about->bounds, counts, added.sum());
+}
+
+void series_table::entry::make_handles_for_cores() {
+    struct alignas(64) holder {
+        std::shared_ptr<series> kept;
+    };
+    std::vector<std::shared_ptr<series>> handles(stripe_count());
+    for (auto& each : handles) each = {std::make_shared<holder>(holder{one}), one.get()};
+    for_cores = std::move(handles);
 }
 
 std::string series_table::labels_text(label_values values) const {
@@ -39,42 +49,54 @@ std::string series_table::labels_text(label_values values) const {
     return text;
 }
 
-std::shared_ptr<series> series_table::find_or_make(label_values values) {
-    std::string labels = labels_text(values);
-    {
-        const std::shared_lock hold(lock_);
-        if (const auto found = series_.find(labels); found != series_.end()) return found->second;
-        if (series_.size() > max_series && overflow_ != nullptr) return overflow_;
-    }
-    auto fresh = std::make_shared<series>(about_);
-    const std::lock_guard hold(lock_);
-    const bool overflows = series_.size() >= max_series && !series_.contains(labels);
+series_table::entry* series_table::find(const std::string& labels) {
+    if (const auto found = series_.find(labels); found != series_.end()) return &found->second;
+    return series_.size() >= max_series ? overflow_ : nullptr;
+}
+
+series_table::entry& series_table::make(std::string labels) {
+    const bool overflows = series_.size() >= max_series;
     if (overflows) {
         labels.clear();
         for (const std::string& name : about_->labels) append_label(labels, name, "_overflow");
     }
-    const auto& found = series_.try_emplace(std::move(labels), std::move(fresh)).first->second;
-    if (overflows) overflow_ = found;
-    return found;
+    entry fresh{std::make_shared<series>(about_)};
+    entry& made = series_.try_emplace(std::move(labels), std::move(fresh)).first->second;
+    if (overflows) overflow_ = &made;
+    return made;
+}
+
+std::shared_ptr<series> series_table::find_or_make(label_values values) {
+    std::string labels = labels_text(values);
+    {
+        const std::shared_lock hold(lock_);
+        const entry* const found = find(labels);
+        if (found != nullptr && !found->wants_handles_for_cores()) return found->handle();
+    }
+    const std::lock_guard hold(lock_);
+    entry* found = find(labels);
+    if (found == nullptr) found = &make(std::move(labels));
+    if (found->wants_handles_for_cores()) found->make_handles_for_cores();
+    return found->handle();
 }
 
 bool series_table::remove(label_values values) {
     const std::string labels = labels_text(values);
     const std::lock_guard hold(lock_);
     const auto removed = series_.extract(labels);
-    if (removed && removed.mapped() == overflow_) overflow_ = nullptr;
+    if (removed && &removed.mapped() == overflow_) overflow_ = nullptr;
     return !removed.empty();
 }
 
 void series_table::write(exposition& out) const {
     const std::shared_lock hold(lock_);
-    for (const auto& [labels, one] : series_) one->write(out, labels);
+    for (const auto& [labels, each] : series_) each.one->write(out, labels);
 }
 
 } // namespace detail
 
 void counter::add() const noexcept {
-    state_->steps.fetch_add(1, std::memory_order_relaxed);
+    state_->added.increment(0);
 }
 
 void counter::add(double amount) const {
@@ -82,7 +104,7 @@ void counter::add(double amount) const {
         throw std::invalid_argument("gort: the counter " + state_->about->name +
                                     " cannot grow by " + std::to_string(amount));
     }
-    state_->amount.fetch_add(amount, std::memory_order_relaxed);
+    state_->added.add_to_sum(amount);
 }
 
 double counter::value() const noexcept {
@@ -90,11 +112,11 @@ double counter::value() const noexcept {
 }
 
 void gauge::set(double value) const noexcept {
-    state_->amount.store(value, std::memory_order_relaxed);
+    state_->level.store(value, std::memory_order_relaxed);
 }
 
 void gauge::add(double amount) const noexcept {
-    state_->amount.fetch_add(amount, std::memory_order_relaxed);
+    state_->level.fetch_add(amount, std::memory_order_relaxed);
 }
 
 double gauge::value() const noexcept {
@@ -108,8 +130,8 @@ void histogram::observe(double value) const {
     }
     const std::vector<double>& bounds = state_->about->bounds;
     const auto bucket = std::ranges::lower_bound(bounds, value) - bounds.begin();
-    state_->buckets[static_cast<std::size_t>(bucket)].fetch_add(1, std::memory_order_relaxed);
-    state_->amount.fetch_add(value, std::memory_order_relaxed);
+    state_->added.increment(static_cast<std::size_t>(bucket));
+    state_->added.add_to_sum(value);
 }
 
 std::vector<double> latency_buckets() {

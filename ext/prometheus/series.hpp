@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exposition.hpp"
+#include "tally.hpp"
 
 #include <gort/prometheus.hpp>
 #include <gort/shared_mutex.hpp>
@@ -23,7 +24,7 @@ struct description {
     std::vector<double> bounds = {}; // NOLINT(*-redundant-member-init): only a histogram has them
 };
 
-/// On a cache line of its own, since series are updated from different cores.
+/// Its cache lines are apart from other series', and from its count of references.
 class alignas(64) series {
 public:
     explicit series(std::shared_ptr<const description> its_metric);
@@ -32,11 +33,10 @@ public:
     void write(exposition& out, std::string_view labels) const;
 
     const std::shared_ptr<const description> about;
-    /// A counter's steps of one, which need no loop of compare-and-swap.
-    std::atomic<std::uint64_t> steps{0};
-    /// The rest of the value, or a histogram's sum.
-    std::atomic<double> amount{0};
-    std::vector<std::atomic<std::uint64_t>> buckets;
+    /// A counter's steps of one and the rest of its value, or a histogram's buckets and sum.
+    tally added;
+    /// A gauge's, which has no stripes: their sum could be a value that it never had.
+    std::atomic<double> level{0};
 };
 
 /// The series of one metric.
@@ -50,12 +50,31 @@ public:
     void write(exposition& out) const;
 
 private:
+    struct entry {
+        /// A busy series has a count of references for each core, or handing it out would make
+        /// them all write one.
+        void make_handles_for_cores();
+        [[nodiscard]] bool wants_handles_for_cores() const noexcept {
+            return for_cores.empty() && one->added.is_striped();
+        }
+        [[nodiscard]] const std::shared_ptr<series>& handle() const noexcept {
+            return for_cores.empty() ? one : for_cores[own_stripe()];
+        }
+
+        std::shared_ptr<series> one;
+        std::vector<std::shared_ptr<series>> for_cores = {}; // NOLINT(*-redundant-member-init)
+    };
+
     [[nodiscard]] std::string labels_text(label_values values) const;
+    /// Needs the lock. In a full table, labels that it lacks give the overflow.
+    [[nodiscard]] entry* find(const std::string& labels);
+    /// Needs the lock for writing.
+    [[nodiscard]] entry& make(std::string labels);
 
     std::shared_ptr<const description> about_;
     mutable shared_mutex lock_;
-    std::map<std::string, std::shared_ptr<series>> series_; // by the text of their labels
-    std::shared_ptr<series> overflow_;                      // among them, once there is one
+    std::map<std::string, entry> series_; // by the text of their labels
+    entry* overflow_ = nullptr;           // among them, once there is one
 };
 
 } // namespace gort::prometheus::detail

@@ -117,6 +117,39 @@ TEST_FROM_ALL(Prometheus, CountsFromManyAtOnce) {
     EXPECT_EQ(hits.with({"half"}).value(), 2000);
 }
 
+// Additions that collide move to a stripe for each core, and with() to a handle for each.
+TEST(Prometheus, BusySeriesLoseNothingAndOutliveTheirRemoval) {
+    registry metrics(bare);
+    const auto hits = metrics.add_counters("hits_total", "H.", {"key"});
+    const auto sizes =
+        metrics.add_histogram("size", "S.", prometheus::exponential_buckets(1, 2, 7));
+    const auto load = [&] {
+        double last = 0;
+        for (int round = 0; round < 500; ++round) {
+            const prometheus::counter hit = hits.with({"a"});
+            for (int i = 0; i < 100; ++i) {
+                hit.add();
+                hit.add(0.5);
+                sizes.observe(i % 2 == 0 ? 1 : 99);
+            }
+            EXPECT_GT(hit.value(), last);
+            last = hit.value();
+        }
+    };
+    {
+        std::array<std::jthread, 4> threads;
+        for (std::jthread& each : threads) each = std::jthread(load);
+    }
+    EXPECT_TRUE(mentions(metrics.text(),
+                         {"{key=\"a\"} 300000\n", "{le=\"1\"} 100000\n", "{le=\"64\"} 100000\n",
+                          "size_sum 10000000\n", "size_count 200000\n"}));
+    const prometheus::counter kept = hits.with({"a"});
+    EXPECT_TRUE(hits.remove({"a"}));
+    kept.add();
+    EXPECT_EQ(kept.value(), 300'001);
+    EXPECT_EQ(hits.with({"a"}).value(), 0);
+}
+
 TEST(Prometheus, EndsARegistrationOnlyAfterTheScrapeThatUsesIt) {
     registry metrics(bare);
     const chan<double> value;
