@@ -11,5 +11,4 @@ gort_add_component(curl
 gort_link_library(curl PUBLIC CURL::libcurl
     PACKAGE CURL 7.88 PKG_CONFIG libcurl
     DEBIAN "libcurl4-openssl-dev (>= 7.88) | libcurl4-gnutls-dev (>= 7.88)")
-target_link_libraries(gort-curl PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(gort-curl PROPERTIES UNITY_BUILD ON)

@@ -1,8 +1,7 @@
 #include "pool.hpp"
 
 #include "shared/http_text.hpp"
-
-#include <dlfcn.h>
+#include "shared/openssl_exit.hpp"
 
 #include <limits>
 #include <stdexcept>
@@ -24,14 +23,8 @@ client_options checked(client_options options) {
     return options;
 }
 
-CURLcode start_libcurl() noexcept {
-    // Or else exit() would free what the drivers still use. This must be the first call of OpenSSL,
-    // which is there only if libcurl was built on it.
-    constexpr std::uint64_t openssl_init_no_atexit = 0x80000;
-    if (void* const found = ::dlsym(RTLD_DEFAULT, "OPENSSL_init_crypto"))
-        reinterpret_cast<int (*)(std::uint64_t, const void*)>(found)(openssl_init_no_atexit,
-                                                                     nullptr);
-    return curl_global_init(CURL_GLOBAL_DEFAULT);
+[[gnu::constructor(101)]] void before_any_use_of_openssl() noexcept {
+    ext::keep_openssl_during_exit();
 }
 
 } // namespace
@@ -43,7 +36,7 @@ pool::lane::lane(const client_options& chosen)
                                                  : std::numeric_limits<std::int64_t>::max()) {}
 
 pool::pool(client_options chosen) : options(checked(std::move(chosen))) {
-    static const CURLcode started = start_libcurl();
+    static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
     if (started != CURLE_OK)
         throw std::system_error(make_error_code(started), "gort: cannot start libcurl");
 }

@@ -1,6 +1,7 @@
 #include <gort/http/tls.hpp>
 
 #include "openssl.hpp"
+#include "shared/openssl_exit.hpp"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -10,6 +11,10 @@
 namespace gort::http {
 namespace detail {
 namespace {
+
+[[gnu::constructor(101)]] void before_any_use_of_openssl() noexcept {
+    ext::keep_openssl_during_exit();
+}
 
 int choose_protocol(SSL* /*session*/, const unsigned char** chosen, unsigned char* chosen_size,
                     const unsigned char* offered, unsigned offered_size, void* /*unused*/) {
@@ -44,8 +49,6 @@ net::setup_result<tls_identity> tls_identity::load(const std::string& certificat
         return std::unexpected(net::setup_error(detail::take_openssl_error(), std::move(attempt)));
     };
     const auto made = std::make_shared<detail::tls_settings>();
-    // Or else exit() would free what goroutines still use. It must be the first call of OpenSSL.
-    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
     ERR_clear_error();
     made->native.reset(SSL_CTX_new(TLS_server_method()));
     SSL_CTX* settings = made->native.get();

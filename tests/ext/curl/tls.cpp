@@ -89,7 +89,6 @@ TEST(CurlTls, GoesOnDuringExit) {
             const curl::client web = local_client({.ca_file = serving->ca_file()});
             std::fputs(text_of(web.get({}, serving->url("site.test"))).c_str(), stderr);
         });
-        const curl::client first_use_of_openssl = local_client();
         const secure_site server;
         serving = &server;
         std::exit(0);

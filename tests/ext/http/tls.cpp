@@ -163,7 +163,6 @@ TEST(HttpTls, GoesOnDuringExit) {
             client.send(get_of("/", "Connection: close\r\n"));
             std::fputs(client.read_to_end().c_str(), stderr);
         });
-        EXPECT_FALSE(http::tls_identity::load("absent.pem", "absent.pem")); // OpenSSL's first use
         running_server server(echo_body, credentials().options());
         serving = &server;
         std::exit(0);
