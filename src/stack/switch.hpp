@@ -1,6 +1,7 @@
 // Switching stacks. Only this file and call_trace.cpp know Boost.Context.
 #pragma once
 
+#include "stack/float_mode.hpp"
 #include "stack/guards.hpp"
 #include "stack/inspection.hpp"
 #include "stack/stack.hpp"
@@ -52,6 +53,7 @@ switch_arrival complete_departure(switch_arrival arrival) noexcept {
 /// return predictor in step, which a plain jump does not.
 template <guard_method Method>
 [[gnu::always_inline]] inline void resume(resumable& from, saved_registers to) noexcept {
+    [[maybe_unused]] const kept_float_mode kept;
     boost::context::detail::ontop_fcontext(to, &from, &complete_departure<Method>);
 }
 
@@ -59,6 +61,7 @@ template <guard_method Method>
 [[gnu::always_inline]] inline void start_on(resumable& from, const stack& empty,
                                             void (*entry)(switch_arrival)) noexcept {
     const auto size = static_cast<std::size_t>(empty.top - empty.bottom);
+    [[maybe_unused]] const kept_float_mode kept;
     boost::context::detail::jump_fcontext(
         boost::context::detail::make_fcontext(empty.top, size, entry), &from);
 }
