@@ -32,11 +32,15 @@ using dial_outcome = std::expected<connection, failed_attempt>;
 
 /// Zero once connected, -EAGAIN until then, or else the negated error.
 long progress_of(socket_state& state) noexcept {
-    state.remote = address_from(SYS_getpeername, state.file.number());
-    if (state.remote.family() != address_family::none) return 0;
+    const int number = state.file.number();
+    address_room peer;
+    long outcome = system_call(SYS_getpeername, number, &peer.bytes, &peer.size);
+    if (outcome == 0) state.remote = peer.get();
+    if (outcome != -ENOTCONN) return outcome;
     int error = 0;
     socklen_t size = sizeof error;
-    system_call(SYS_getsockopt, state.file.number(), SOL_SOCKET, SO_ERROR, &error, &size);
+    outcome = system_call(SYS_getsockopt, number, SOL_SOCKET, SO_ERROR, &error, &size);
+    if (outcome < 0) return outcome;
     return error != 0 ? -error : -EAGAIN;
 }
 
@@ -133,7 +137,10 @@ private:
                 system_call(SYS_connect, number, target.native(), target.native_size());
             if (answer == -EAGAIN && family != AF_UNIX) return -long{EADDRNOTAVAIL};
             if (answer == -EAGAIN) connecting.back_off(); // the listener's queue is full
-            begun = answer == 0 || answer == -EINPROGRESS;
+            if (answer == 0 && progress_of(state) != 0) {
+                state.remote = target; // the kernel names no peer at UDP's port 0
+            }
+            begun = answer == -EINPROGRESS;
             return begun ? progress_of(state) : answer;
         });
         if (!connected) return std::unexpected(connected.error());

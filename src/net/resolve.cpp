@@ -27,6 +27,8 @@ struct lookup_places : semaphore {
 constinit immortal<lookup_places> places;
 
 std::error_code lookup_error(int code) noexcept {
+    // Where glibc could not open its files, it says that it found no such host or service.
+    if (errno == EMFILE || errno == ENFILE) return {errno, std::system_category()};
     switch (code) {
     case EAI_NONAME:
     case EAI_NODATA:
