@@ -80,6 +80,7 @@ private:
             }
             return nullptr;
         };
+        process_.store(getpid(), relaxed);
         set_signals_watched(true);
         if (const int error = start_thread(thread_, "gort-signals", nullptr, body, this)) {
             set_signals_watched(false);
@@ -120,6 +121,7 @@ private:
     signal_listener* listeners_ = nullptr;
     std::array<slot, NSIG> slots_{};
     std::atomic<std::size_t> wakers_{0};
+    std::atomic<pid_t> process_{0}; // that has the thread
     event arrived_;
     pthread_t thread_{};
 };
@@ -132,7 +134,15 @@ constinit signal_relay the_relay;
 } // namespace
 
 void signal_relay::on_signal(int signal) noexcept {
-    the_relay.slots_[static_cast<std::size_t>(signal)].pending.store(true, relaxed);
+    slot& own = the_relay.slots_[static_cast<std::size_t>(signal)];
+    if (getpid() != the_relay.process_.load(relaxed)) {
+        // The child of a fork has no watchers, and must not be deaf to SIGTERM for its parent's
+        // sake.
+        sigaction(signal, &own.earlier, nullptr);
+        static_cast<void>(std::raise(signal));
+        return;
+    }
+    own.pending.store(true, relaxed);
     the_relay.arrived_.signal();
 }
 
