@@ -1,11 +1,15 @@
 #include "base/cgroup.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <cerrno>
 #include <charconv>
 #include <cstdint>
 #include <cstdio>
 #include <limits>
+#include <memory>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 namespace gort::detail {
@@ -16,9 +20,12 @@ using words = std::vector<std::string_view>;
 /// Not through a stream, whose descriptor a concurrent fork and exec would inherit.
 std::string read_file(const std::string& path) {
     std::string text;
-    if (std::FILE* file = std::fopen(path.c_str(), "re")) {
-        for (int one = 0; (one = std::getc(file)) != EOF;) text += static_cast<char>(one);
-        static_cast<void>(std::fclose(file));
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"),
+                                                               &std::fclose);
+    if (file) {
+        for (int one = 0; (one = std::getc(file.get())) != EOF;) text += static_cast<char>(one);
+    } else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) {
+        throw std::system_error(errno, std::system_category());
     }
     return text;
 }
@@ -107,9 +114,7 @@ std::vector<std::string> directories_under(std::string_view mount, const members
     return directories;
 }
 
-} // namespace
-
-std::optional<int> cpu_quota(const std::string& root) {
+std::optional<int> read_quota(const std::string& root) {
     const std::optional<membership> own = find_membership(read_file(root + "/proc/self/cgroup"));
     if (!own) return std::nullopt;
     std::optional<int> tightest;
@@ -121,6 +126,20 @@ std::optional<int> cpu_quota(const std::string& root) {
         }
     }
     return tightest;
+}
+
+} // namespace
+
+std::optional<int> cpu_quota(const std::string& root) noexcept {
+    constinit static std::atomic<int> last_read{0};
+    try {
+        const std::optional<int> quota = read_quota(root);
+        last_read = quota.value_or(0);
+        return quota;
+    } catch (const std::exception&) {
+        const int cores = last_read;
+        return cores != 0 ? std::optional(cores) : std::nullopt;
+    }
 }
 
 } // namespace gort::detail

@@ -1,5 +1,6 @@
 #include "base/event.hpp"
 
+#include "base/report.hpp"
 #include "base/system.hpp"
 
 #include <linux/futex.h>
@@ -17,10 +18,14 @@ bool event::wait_until(nanos deadline) noexcept {
     std::uint32_t seen = clear;
     if (state_.compare_exchange_strong(seen, asleep, std::memory_order_relaxed)) {
         const timespec limit = to_timespec(deadline < 0 ? 0 : deadline);
-        while (state_.load(std::memory_order_relaxed) == asleep &&
-               system_call(SYS_futex, &state_, FUTEX_WAIT_BITSET_PRIVATE, asleep,
-                           deadline == never ? nullptr : &limit, nullptr,
-                           FUTEX_BITSET_MATCH_ANY) != -ETIMEDOUT) {
+        while (state_.load(std::memory_order_relaxed) == asleep) {
+            const long error =
+                -system_call(SYS_futex, &state_, FUTEX_WAIT_BITSET_PRIVATE, asleep,
+                             deadline == never ? nullptr : &limit, nullptr, FUTEX_BITSET_MATCH_ANY);
+            if (error == ETIMEDOUT) break;
+            if (error != 0 && error != EAGAIN && error != EINTR) {
+                fatal_refusal("futex", static_cast<int>(error));
+            }
         }
     }
     return try_wait();

@@ -9,7 +9,9 @@
 #include <array>
 #include <atomic>
 #include <charconv>
+#include <csignal>
 #include <cstdarg>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -28,10 +30,21 @@ constinit std::atomic<void (*)() noexcept> fatal_epilogue{nullptr};
     const int wanted = std::vsnprintf(line.data() + length, room, format, arguments);
     length += std::min(static_cast<std::size_t>(std::max(wanted, 0)), room - 1);
     line[length++] = '\n';
-    system_call(SYS_write, STDERR_FILENO, line.data(), length);
+    write_to_standard_error({line.data(), length});
 }
 
 } // namespace
+
+void write_to_standard_error(std::string_view text) noexcept {
+    const std::uint64_t sigpipe = std::uint64_t{1} << (SIGPIPE - 1); // as the kernel keeps a set
+    std::uint64_t blocked = 0;
+    system_call(SYS_rt_sigprocmask, SIG_BLOCK, &sigpipe, &blocked, sizeof sigpipe);
+    if (write_all(STDERR_FILENO, std::as_bytes(std::span(text))) == EPIPE) {
+        const timespec at_once{};
+        system_call(SYS_rt_sigtimedwait, &sigpipe, nullptr, &at_once, sizeof sigpipe);
+    }
+    system_call(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, nullptr, sizeof blocked);
+}
 
 void report(const char* format, ...) noexcept {
     va_list arguments;
@@ -51,6 +64,11 @@ void fatal(const char* format, ...) noexcept {
     va_end(arguments);
     if (const auto epilogue = fatal_epilogue.load()) epilogue();
     std::abort();
+}
+
+void fatal_refusal(const char* call, int error) noexcept {
+    fatal("the kernel refuses %s (%s), which gort needs. A sandbox must allow it", call,
+          error_text(error));
 }
 
 const char* error_text(int error) noexcept {

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <linux/membarrier.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -59,6 +60,19 @@ std::string_view read_small_file(const char* path, std::span<char> buffer) noexc
     const long length = system_call(SYS_read, file, buffer.data(), buffer.size());
     system_call(SYS_close, file);
     return {buffer.data(), static_cast<std::size_t>(std::max(length, 0L))};
+}
+
+int write_all(int descriptor, std::span<const std::byte> bytes) noexcept {
+    while (!bytes.empty()) {
+        long count = system_call(SYS_write, descriptor, bytes.data(), bytes.size());
+        if (count == -EAGAIN) {
+            pollfd writable{descriptor, POLLOUT, 0};
+            count = std::min(system_call(SYS_ppoll, &writable, 1UL, nullptr, nullptr, 0UL), 0L);
+        }
+        if (count < 0 && count != -EINTR) return static_cast<int>(-count);
+        bytes = bytes.subspan(static_cast<std::size_t>(std::max(count, 0L)));
+    }
+    return 0;
 }
 
 int usable_cores(int thread) noexcept {

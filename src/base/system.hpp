@@ -91,6 +91,9 @@ void nap(nanos length) noexcept;
 /// The start of a file, or nothing if it cannot be read. Does not allocate.
 std::string_view read_small_file(const char* path, std::span<char> buffer) noexcept;
 
+/// Waits for room even if the descriptor is non-blocking. Returns an error number, or zero.
+int write_all(int descriptor, std::span<const std::byte> bytes) noexcept;
+
 /// The cores that a thread may run on; zero is the caller.
 int usable_cores(int thread = 0) noexcept;
 

@@ -1,8 +1,9 @@
 #include "base/thread_probe.hpp"
 
+#include "base/report.hpp"
 #include "base/system.hpp"
 
-#include <pthread.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -25,13 +26,28 @@ struct scheduling_attributes {
     std::uint64_t period;
 };
 
-} // namespace
-
-std::string_view read_task_file(int thread, const char* name, std::span<char> buffer) noexcept {
+std::array<char, 64> task_path(int thread, const char* name) noexcept {
     std::array<char, 64> path;
     static_cast<void>(
         std::snprintf(path.data(), path.size(), "/proc/self/task/%d/%s", thread, name));
-    return read_small_file(path.data(), buffer);
+    return path;
+}
+
+} // namespace
+
+std::string_view read_task_file(int thread, const char* name, std::span<char> buffer) noexcept {
+    return read_small_file(task_path(thread, name).data(), buffer);
+}
+
+void name_thread(pthread_t thread, std::string_view name) noexcept {
+    clockid_t clock{};
+    if (pthread_getcpuclockid(thread, &clock) != 0) return;
+    const int id = ~(clock >> 3); // undoes clock_of()
+    const long file =
+        system_call(SYS_openat, AT_FDCWD, task_path(id, "comm").data(), O_WRONLY | O_CLOEXEC);
+    if (file < 0) return;
+    system_call(SYS_write, file, name.data(), name.size());
+    system_call(SYS_close, file);
 }
 
 char thread_state_letter(int thread) noexcept {
@@ -43,14 +59,16 @@ char thread_state_letter(int thread) noexcept {
 }
 
 void thread_probe::adopt_this_thread() noexcept {
-    clockid_t own{};
-    pthread_getcpuclockid(pthread_self(), &own);
-    clock_ = own;
     id_ = gettid();
+    // Otherwise no slice would ever end, and one endless loop would stall the rest.
+    timespec used{};
+    if (const long outcome = system_call(SYS_clock_gettime, clock_of(id_), &used); outcome < 0) {
+        fatal_refusal("clock_gettime on a thread's processor time", static_cast<int>(-outcome));
+    }
 }
 
 nanos thread_probe::processor_time() const noexcept {
-    return read_clock(clock_);
+    return read_clock(clock_of(id_));
 }
 
 thread_state thread_probe::state() const noexcept {

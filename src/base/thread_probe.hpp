@@ -4,6 +4,8 @@
 #include "base/nanos.hpp"
 #include "base/published.hpp"
 
+#include <pthread.h>
+
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -14,6 +16,14 @@ namespace gort::detail {
 std::string_view read_task_file(int thread, const char* name, std::span<char> buffer) noexcept;
 /// As ps shows it, or zero.
 char thread_state_letter(int thread) noexcept;
+
+/// How Linux numbers a thread's processor-time clock.
+inline clockid_t clock_of(int thread) noexcept {
+    return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
+}
+
+/// Unlike pthread_setname_np, it opens nothing that a concurrent fork and exec would inherit.
+void name_thread(pthread_t thread, std::string_view name) noexcept;
 
 enum class thread_state : std::uint8_t { runnable, asleep, unknown };
 
@@ -32,7 +42,6 @@ public:
 
 private:
     published<int> id_;
-    published<clockid_t> clock_;
 };
 
 /// From Linux 6.12, a thread that asks for short slices runs as soon as it wakes, even on a busy

@@ -1,7 +1,9 @@
 #include "base/threads.hpp"
 
 #include "base/atomics.hpp"
+#include "base/pages.hpp"
 #include "base/report.hpp"
+#include "base/thread_probe.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -25,14 +27,16 @@ void replace_bystander(int earlier, int later) noexcept {
     }
 }
 
-std::array<char, 256> describe_limits() noexcept {
-    std::array<char, 256> text;
-    static_cast<void>(
-        std::snprintf(text.data(), text.size(),
-                      "cannot create a thread; the limits are: threads (RLIMIT_NPROC, "
-                      "ulimit -u) %s, address space (RLIMIT_AS, ulimit -v) %s, and "
-                      "the cgroup's pids.max",
-                      limit_text(RLIMIT_NPROC).c_str(), limit_text(RLIMIT_AS).c_str()));
+std::array<char, 512> describe_limits() noexcept {
+    std::array<char, 512> text;
+    static_cast<void>(std::snprintf(
+        text.data(), text.size(),
+        "cannot create a thread; the limits are: threads (RLIMIT_NPROC, ulimit -u) %s, the "
+        "cgroup's pids.max, kernel.threads-max and kernel.pid_max; and for its stack (ulimit -s), "
+        "address space (RLIMIT_AS, ulimit -v) %s, vm.max_map_count %zu, and after mlockall locked "
+        "memory (RLIMIT_MEMLOCK) %s",
+        limit_text(RLIMIT_NPROC).c_str(), limit_text(RLIMIT_AS).c_str(), mapping_limit(),
+        limit_text(RLIMIT_MEMLOCK).c_str()));
     return text;
 }
 
@@ -51,7 +55,7 @@ int start_thread(pthread_t& thread, const char* name, const sigset_t* mask, void
     pthread_sigmask(SIG_SETMASK, mask != nullptr ? mask : &all, &own);
     const int error = pthread_create(&thread, nullptr, body, argument);
     pthread_sigmask(SIG_SETMASK, &own, nullptr);
-    if (error == 0) pthread_setname_np(thread, name);
+    if (error == 0) name_thread(thread, name);
     return error;
 }
 

@@ -13,11 +13,6 @@ namespace gort::detail {
 /// Stops when `visit` returns false. True if it saw every thread.
 bool for_each_thread(const std::function<bool(int)>& visit) noexcept;
 
-/// How Linux numbers a thread's processor-time clock.
-inline clockid_t clock_of(int thread) noexcept {
-    return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
-}
-
 /// If two of these are equal, no thread but the caller and bystanders ran between them.
 struct sleeping_threads {
     std::size_t count = 0; // with the caller
@@ -39,7 +34,8 @@ struct blocked_call {
     bool replaces_mask;
 };
 
-/// Empty unless the thread is asleep in a system call.
+/// Empty unless the thread is asleep in a system call, and always in a process that has changed its
+/// user or is otherwise not dumpable: only root may then read the file.
 std::optional<blocked_call> find_blocked_call(int thread) noexcept;
 
 } // namespace gort::detail

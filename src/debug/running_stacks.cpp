@@ -32,10 +32,10 @@ bool press(stack_request& request, bool may_interrupt) noexcept {
         return false;
     }
     request.blocked = find_blocked_call(asked.probe.id());
-    if (!request.blocked) {
-        asked.timer.fire_after(1);
-    } else if (may_interrupt || request.blocked->restarts) {
+    if (may_interrupt || (request.blocked && request.blocked->restarts)) {
         interrupt_for_stack(asked.probe.id());
+    } else if (!request.blocked) {
+        asked.timer.fire_after(1);
     } else {
         return false;
     }

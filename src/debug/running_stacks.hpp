@@ -2,7 +2,7 @@
 //
 // A thread that computes gets the signal from its processor-time timer, which interrupts no system
 // call. One that is blocked gets it only if its call restarts unnoticed; of any other, only the
-// innermost frame is known.
+// innermost frame is known. Before an abort, every thread is simply sent the signal.
 #pragma once
 
 #include "debug/scratch.hpp"

@@ -30,6 +30,4 @@ private:
     std::array<char, 4 * longest_piece> buffer_;
 };
 
-void write_to_standard_error(std::string_view text) noexcept;
-
 } // namespace gort::detail

@@ -2,6 +2,7 @@
 // signal: so a sample is never cut short by a suspension, and no other signal is taken from the
 // program.
 #include "base/event.hpp"
+#include "base/thread_probe.hpp"
 #include "base/threads.hpp"
 #include "debug/inspect.hpp"
 #include "profile/source.hpp"
@@ -58,7 +59,8 @@ public:
 
 private:
     void start_timers() {
-        if (!timers_->refresh()) {
+        // The /proc of another PID namespace lists the threads under numbers that are of no use.
+        if (thread_state_letter(gettid()) == '\0' || !timers_->refresh()) {
             throw std::system_error(std::make_error_code(std::errc::io_error),
                                     "gort: cannot read /proc/self/task, which a profile needs");
         }

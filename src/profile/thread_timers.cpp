@@ -20,8 +20,9 @@ namespace gort::detail {
 namespace {
 
 bool hides_its_mask(int thread) noexcept {
+    // Where the kernel withholds the call, any sleep may be such a one.
     const auto call = find_blocked_call(thread);
-    return call && call->replaces_mask;
+    return call ? call->replaces_mask : thread_state_letter(thread) == 'S';
 }
 
 /// Such a thread might collect the signal in sigwait, or let it in only during a ppoll, which would

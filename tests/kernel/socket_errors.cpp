@@ -1,0 +1,42 @@
+// Sockets whose calls fail, or succeed in a way that brings no event.
+#include "net/sockets.hpp"
+#include "support/process.hpp"
+#include "support/sandbox.hpp"
+
+namespace gort::test {
+namespace {
+
+TEST(SocketError, DiallingPortZeroOverUdpReturns) {
+    const cancel_scope limited = with_timeout({}, hang_limit);
+    const net::connection made = must(net::dial(limited, net::udp, "127.0.0.1:0"));
+    EXPECT_EQ(made.remote_address().to_string(), "127.0.0.1:0");
+}
+
+TEST(SocketError, DialFailsIfItMayNotAskForItsProgress) {
+    for (const int number : {SYS_getpeername, SYS_getsockopt}) {
+        in_fresh_process([number] {
+            // Its queue is full, so a dial stays in progress.
+            const net::listener door = must(net::listen(net::tcp, "127.0.0.1:0", {.backlog = 1}));
+            const std::string target = door.local_address().to_string();
+            const std::array queued{must(net::dial(net::tcp, target)),
+                                    must(net::dial(net::tcp, target))};
+            refuse_call(number);
+            const cancel_scope limited = with_timeout({}, hang_limit);
+            EXPECT_EQ(code_of(net::dial(limited, net::tcp, target)),
+                      std::errc::operation_not_permitted);
+        });
+    }
+}
+
+// With no descriptor, the resolver cannot reach a name server.
+TEST(SocketError, LookUpWithoutDescriptorsSaysSo) {
+    in_fresh_process([] {
+        set_soft_limit(RLIMIT_NOFILE, 0);
+        for (const char* target : {"localhost:80", "127.0.0.1:http"}) {
+            EXPECT_EQ(code_of(net::resolve(net::tcp, target)), std::errc::too_many_files_open);
+        }
+    });
+}
+
+} // namespace
+} // namespace gort::test
