@@ -153,6 +153,15 @@ TEST(Replay, TrustsTheTraceOverWhatCameBeforeIt) {
     EXPECT_EQ(std::pair(use.full_time, use.empty_time), std::pair(0L, 300L));
 }
 
+TEST(Replay, TakesNoStateFromACensusLongAfterTheCut) {
+    trace_writer trace;
+    trace.on(1).at(900, ev::sync, {0, 0, 0});
+    trace.at(900, ev::exists, {2, 1, 1, wait_kind::sleep, 2, address{0}});
+    trace.on(2).at(0, ev::sync, {101, 1, 1}).at(100, ev::mark, {1, "last"});
+    EXPECT_EQ(told_story(memory_file(trace.unfinished()).path()).life_of(2), lines{});
+    EXPECT_EQ(story_of(trace).life_of(2), lines{"0 waiting sleep"});
+}
+
 TEST(Replay, EndsEveryPlainThreadsRegionsAtALossOnTheirStream) {
     trace_writer trace;
     trace.on(0).at(0, ev::sync, {100, 0, 0}).at(10, ev::region_begin, {1, "one"});

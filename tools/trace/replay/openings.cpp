@@ -73,6 +73,8 @@ openings find_openings(const trace_file& trace, const progress_report& progress)
         [&](const event& next) {
             has_past = has_past || next.time < 0;
             if (!has_past || (gap != trace.losses.end() && next.time >= gap->start)) return false;
+            // A snapshot that is cut short lacks what happened between its end and its census.
+            if (trace.truncated && trace.duration > 0 && next.time > trace.duration) return false;
             search.take(next);
             return true;
         },
