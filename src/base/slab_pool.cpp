@@ -2,6 +2,7 @@
 
 #include "base/pages.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace gort::detail {
@@ -27,6 +28,27 @@ pooled_list slab_pool::take(std::uint32_t wanted) noexcept {
     return taken;
 }
 
+std::byte* slab_pool::carve(std::size_t bytes) noexcept {
+    constexpr std::size_t most_slabs = 32;
+    constexpr std::size_t most_bytes = std::size_t{1} << 30;
+    const std::lock_guard hold(carving_);
+    if (uncarved_.empty()) {
+        const std::size_t slabs = std::min({carved_lately_ / 8, most_slabs, most_bytes / bytes});
+        const std::size_t size = std::max(slabs, std::size_t{1}) * bytes;
+        uncarved_ = {static_cast<std::byte*>(map_region(size)), size};
+    }
+    ++carved_lately_;
+    uncarved_ = uncarved_.first(uncarved_.size() - bytes);
+    return uncarved_.data() + uncarved_.size();
+}
+
+void slab_pool::drop_uncarved() noexcept {
+    const std::lock_guard hold(carving_);
+    if (!uncarved_.empty()) unmap_pages(uncarved_.data(), uncarved_.size());
+    uncarved_ = {};
+    carved_lately_ = 0;
+}
+
 void slab_pool::give(pooled* first) noexcept {
     put_back(first, true);
 }
@@ -43,6 +65,7 @@ void slab_pool::put_back(pooled* first, bool dirty) noexcept {
 }
 
 void slab_pool::trim(const std::function<void()>& meanwhile) noexcept {
+    drop_uncarved();
     slab* to_trim = nullptr;
     {
         const std::lock_guard hold(lock_);
@@ -82,6 +105,7 @@ void slab_pool::unmap_slab(slab& empty) noexcept {
 }
 
 void slab_pool::unmap_all() noexcept {
+    drop_uncarved();
     open_ = nullptr;
     while (mapped_ != nullptr) unmap_slab(*std::exchange(mapped_, mapped_->next_mapped));
 }

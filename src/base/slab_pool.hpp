@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <span>
 
 namespace gort::detail {
 
@@ -95,8 +96,12 @@ protected:
     ~slab_pool() = default;
     /// For the derived class's destructor.
     void unmap_all() noexcept;
+    /// Memory for a slab; `bytes` is the same each time. A burst maps several at once, since a new
+    /// mapping stops every other thread's work on the address space, and mappings are limited.
+    std::byte* carve(std::size_t bytes) noexcept;
 
 private:
+    virtual void* map_region(std::size_t bytes) noexcept = 0;
     /// A slab whose things are all free. `growing` if the pool has others, and so is in a burst.
     virtual slab& map_slab(bool growing) noexcept = 0;
     virtual void unmap_slab(slab& empty) noexcept;
@@ -104,11 +109,16 @@ private:
     virtual void scrub(slab& /*home*/, pooled* /*free*/) noexcept {}
 
     void put_back(pooled* first, bool dirty) noexcept;
+    void drop_uncarved() noexcept;
 
     short_lock lock_;
     std::uint32_t keepers_ = 0;
     slab* mapped_ = nullptr;
     slab* open_ = nullptr;
+
+    short_lock carving_;
+    std::size_t carved_lately_ = 0; // slabs, since the last trim
+    std::span<std::byte> uncarved_;
 };
 
 /// One processor's things from one pool, the most recently used first.

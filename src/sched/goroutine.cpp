@@ -69,9 +69,13 @@ std::span<goroutine> goroutine_pool::records_of(slab& home) noexcept {
     return static_cast<goroutine_slab&>(home).records;
 }
 
+void* goroutine_pool::map_region(std::size_t bytes) noexcept {
+    return map_pages(bytes, "goroutines", MAP_POPULATE);
+}
+
 slab& goroutine_pool::map_slab(bool /*growing*/) noexcept {
     const std::size_t bytes = round_up_to_pages(sizeof(goroutine_slab));
-    auto* fresh = new (map_pages(bytes, "goroutines", MAP_POPULATE)) goroutine_slab;
+    auto* fresh = new (carve(bytes)) goroutine_slab;
     fresh->bytes = bytes;
     fresh->capacity = static_cast<std::uint32_t>(fresh->records.size());
     for (goroutine& record : fresh->records | std::views::reverse) fresh->add(record);

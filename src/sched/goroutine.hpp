@@ -153,6 +153,7 @@ public:
     }
 
 private:
+    void* map_region(std::size_t bytes) noexcept override;
     slab& map_slab(bool growing) noexcept override;
     void unmap_slab(slab& empty) noexcept override;
     static std::span<goroutine> records_of(slab& home) noexcept;

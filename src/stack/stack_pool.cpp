@@ -36,6 +36,10 @@ void* map_stack_memory(std::size_t bytes, void* at) noexcept {
 
 } // namespace
 
+void* stack_pool::map_region(std::size_t bytes) noexcept {
+    return map_stack_memory(bytes, nullptr);
+}
+
 slab& stack_pool::map_slab(bool growing) noexcept {
     const std::size_t size = round_up_to_pages(min_stack_size << size_class_);
     const std::size_t stride = guard_size + size;
@@ -44,7 +48,7 @@ slab& stack_pool::map_slab(bool growing) noexcept {
     const std::size_t header = round_up_to_pages(sizeof(stack_slab));
     const std::size_t bytes = header + (count * stride);
 
-    auto* memory = static_cast<std::byte*>(map_stack_memory(bytes, nullptr));
+    std::byte* memory = carve(bytes);
     auto* fresh = new (memory) stack_slab;
     fresh->bytes = bytes;
     fresh->capacity = static_cast<std::uint32_t>(count);

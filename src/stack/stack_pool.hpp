@@ -33,6 +33,7 @@ public:
     static void map_afresh(std::span<stack> neighbours) noexcept;
 
 private:
+    void* map_region(std::size_t bytes) noexcept override;
     slab& map_slab(bool growing) noexcept override;
     void unmap_slab(slab& empty) noexcept override;
     void scrub(slab& home, pooled* free) noexcept override;
