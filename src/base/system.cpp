@@ -42,16 +42,35 @@ void backoff::pause() noexcept {
     }
 }
 
+nanos spin_until(nanos deadline) noexcept {
+    for (;;) {
+        cpu_relax();
+        if (const nanos now = real_now(); now >= deadline) return now;
+    }
+}
+
 void nap(nanos length) noexcept {
     const timespec time = to_timespec(length);
     system_call(SYS_nanosleep, &time, nullptr);
 }
 
 void short_lock::lock_contended() noexcept {
+    // Two collisions this close together mean that the lock is hardly ever free. Taking turns at it
+    // would move its cache line for each operation, so the loser leaves the winner a run of them.
+    constexpr nanos saturation_time = 400;
+    constexpr nanos winners_run = 4 * microsecond;
+    [[gnu::tls_model("initial-exec")]] constinit static thread_local nanos last_collision = 0;
+
     backoff waiting;
     do {
-        waiting.pause();
-    } while (held_.load(std::memory_order_relaxed) != 0 || !try_lock());
+        if (const nanos now = real_now(); now - last_collision < saturation_time) {
+            spin_until(now + winners_run);
+        }
+        do {
+            waiting.pause();
+        } while (held_.load(std::memory_order_relaxed) != 0);
+        last_collision = real_now();
+    } while (!try_lock());
 }
 
 std::string_view read_small_file(const char* path, std::span<char> buffer) noexcept {

@@ -85,6 +85,9 @@ private:
     unsigned rounds_ = 0;
 };
 
+/// Returns the time.
+nanos spin_until(nanos deadline) noexcept;
+
 /// Sleeps the thread, unless a signal cuts it short.
 void nap(nanos length) noexcept;
 

@@ -16,13 +16,6 @@ constexpr nanos between_rounds = 500;
 /// One chattering moment proves little: the victim may only be starting a batch of long jobs.
 constexpr unsigned verdicts_to_keep = 4;
 
-nanos spin_until(nanos deadline) noexcept {
-    for (;;) {
-        cpu_relax();
-        if (const nanos now = real_now(); now >= deadline) return now;
-    }
-}
-
 /// Whether the kernel woke this thread on the core where `victim` was switching goroutines just
 /// now. The victim then only looks stuck, and robbing it gains no core.
 bool has_displaced(const processor& victim, nanos now) noexcept {
