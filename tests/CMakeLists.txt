@@ -67,6 +67,7 @@ gort_add_tests(gort-tests FILES
     behaviour/selector.cpp
     behaviour/ticker.cpp
     behaviour/timer.cpp
+    behaviour/timer_queue.cpp
     behaviour/wait_group.cpp
     process/idle.cpp
     process/signals.cpp)

@@ -1,7 +1,11 @@
 // A processor's pending timers: a four-way heap.
 //
 // Timers live on parked stacks, each on a page of its own, so the heap must not touch them as it
-// sifts. It moves handles instead, and a dense table maps a handle to its timer and its position.
+// sifts. It moves handles instead, and a dense table maps a handle to its timer. Cancelling clears
+// that; the node stays until it reaches either end of the heap, or such nodes are the majority.
+//
+// Timers that come thick and fast are fired in bunches, since a thread's sleep and wake-up cost as
+// much as dozens of them. One that is set for sooner than the next bunch brings that forward.
 #pragma once
 
 #include "base/nanos.hpp"
@@ -51,6 +55,7 @@ public:
     timer_queue& operator=(const timer_queue&) = delete;
     ~timer_queue();
 
+    /// When the next should be fired.
     [[nodiscard]] nanos earliest() const noexcept { return earliest_; }
 
     /// `entry` is not pending.
@@ -77,26 +82,34 @@ private:
         nanos due;
         std::uint32_t handle;
     };
-    struct place {
-        timer_entry* entry;
-        std::uint32_t position; // for a free handle, the next free one
-    };
 
     timer_entry* withdraw_last() noexcept;
-    /// Does not touch the entry.
-    timer_entry& remove_at(std::uint32_t position) noexcept;
-    void settle(node moving, std::uint32_t position) noexcept;
-    void put(node moved, std::uint32_t position) noexcept;
+
+    // Under the lock.
+    [[nodiscard]] node* heap() const noexcept;
+    [[nodiscard]] bool is_cancelled(node one) const noexcept {
+        return entries_[one.handle] == nullptr;
+    }
+    /// Returns the handle, which names its entry until the next add().
+    std::uint32_t remove_at(std::uint32_t position) noexcept;
+    /// After removing or cancelling: leaves a pending timer at both ends, and publishes the time.
+    void tidy() noexcept;
+    void drop_cancelled() noexcept;
+    void rise(node moving, std::uint32_t position) noexcept;
+    void sink(node moving, std::uint32_t position) noexcept;
+    void publish_earliest() noexcept;
     void resize(std::uint32_t capacity) noexcept;
 
     published<nanos> earliest_{never};
     short_lock lock_;
     std::uint32_t size_ = 0;
+    std::uint32_t cancelled_ = 0;
     std::uint32_t capacity_ = 0;
-    std::uint32_t handles_made_ = 0;
-    std::uint32_t free_handle_ = 0; // valid if size_ < handles_made_
-    node* heap_ = nullptr;
-    place* places_ = nullptr;
+    std::uint32_t handles_made_ = 0; // the nodes from size_ to here hold the free ones
+    std::uint32_t bunch_ = 0;        // fired since none was due
+    nanos next_bunch_ = 0;
+    node* nodes_ = nullptr;
+    timer_entry** entries_ = nullptr; // by handle
 };
 
 } // namespace gort::detail

@@ -13,7 +13,10 @@ public:
     explicit wait_deadline(waiter& waiting) noexcept : waiting_(waiting) {}
 
 private:
-    bool claim() noexcept override { return waiting_.claim(); }
+    bool claim() noexcept override {
+        waiting_.prepare_wake();
+        return waiting_.claim();
+    }
     void fire(runtime_call& call) noexcept override { waiting_.wake(call, {wake_reason::timer}); }
 
     waiter& waiting_;

@@ -70,6 +70,12 @@ public:
         return !contested_ || claimed_.exchange(1, std::memory_order_relaxed) == 0;
     }
 
+    /// Starts to fetch what wake() will touch, and the frames that the wait will return through.
+    [[gnu::always_inline]] void prepare_wake() const noexcept {
+        __builtin_prefetch(parked_);
+        prefetch_around(reinterpret_cast<const char*>(this) + (2 * cache_line));
+    }
+
     [[gnu::always_inline]] void wake(runtime_call& call, wake_cause cause) noexcept {
         if (parked_ != nullptr) [[likely]] {
             make_runnable(call, *parked_, cause);
