@@ -10,27 +10,21 @@ public:
     [[gnu::always_inline]] static float_mode current() noexcept {
         float_mode found;
 #if defined(__x86_64__)
-        constexpr std::uint32_t raised_exceptions = 0x3f;
         asm volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(found.sse_), "=m"(found.x87_));
-        found.sse_ &= ~raised_exceptions;
 #else
         asm volatile("mrs %0, fpcr" : "=r"(found.control_));
 #endif
         return found;
     }
 
-    /// Writing the registers is dearer than reading them, and seldom needed.
+    /// On x86-64, reading the mode costs more than setting it. On AArch64, setting it may stall.
     [[gnu::always_inline]] void impose() const noexcept {
-        if (current() == *this) [[likely]]
-            return;
 #if defined(__x86_64__)
-        asm volatile("ldmxcsr %0\n\tfnclex\n\tfldcw %1" : : "m"(sse_), "m"(x87_));
+        asm volatile("ldmxcsr %0\n\tfldcw %1" : : "m"(sse_), "m"(x87_));
 #else
-        asm volatile("msr fpcr, %0" : : "r"(control_));
+        if (current().control_ != control_) asm volatile("msr fpcr, %0" : : "r"(control_));
 #endif
     }
-
-    bool operator==(const float_mode&) const = default;
 
 private:
 #if defined(__x86_64__)
