@@ -175,6 +175,7 @@ TEST(Trace, ShowsHandOversAndPreemption) {
         char byte = 0;
         EXPECT_EQ(read(ends[0], &byte, 1), 1);
         group.wait();
+        yield(); // returns with the processor, which the wait need not
         group.go([&] { ran = true; });
         while (!ran) {
         }
@@ -190,7 +191,10 @@ TEST(Trace, ShowsHandOversAndPreemption) {
     EXPECT_EQ(retake.reason, reason::blocking_call);
     EXPECT_TRUE(threads.contains(retake.subject));
     EXPECT_TRUE(std::ranges::any_of(seen->events, [&](const trace_event& one) {
-        return one.reason == reason::preempt && one.goroutine == seen->id_of("body");
+        // On a busy machine the signal can be so late that the monitor takes the processor itself.
+        const bool of_body = one.kind == kind::retake ? threads.contains(one.subject)
+                                                      : one.goroutine == seen->id_of("body");
+        return one.reason == reason::preempt && of_body;
     }));
 }
 
