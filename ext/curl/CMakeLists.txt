@@ -11,4 +11,4 @@ gort_add_component(curl
 gort_link_library(curl PUBLIC CURL::libcurl
     PACKAGE CURL 7.88 PKG_CONFIG libcurl
     DEBIAN "libcurl4-openssl-dev (>= 7.88) | libcurl4-gnutls-dev (>= 7.88)")
-set_target_properties(gort-curl PROPERTIES UNITY_BUILD ON)
+set_target_properties(gort-curl PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -84,7 +84,7 @@ exchange::step exchange::next_step(goal until) {
     const std::lock_guard hold(mail.lock);
     if (until == goal::head && mail.has_head) return step::done;
     if (until == goal::data && !mail.received.empty()) return step::done;
-    if (std::exchange(mail.needs_permit, false)) {
+    if (std::exchange(mail.begins_again, false)) {
         begun_ = mail.ended = false;
         return step::get_permit;
     }

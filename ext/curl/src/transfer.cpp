@@ -37,6 +37,7 @@ outcome<void> transfer::prepare(const client_options& options) {
     if (!made) return std::unexpected(std::move(made).error());
     handle_.emplace(*std::move(made));
     max_body_ = wanted.max_body.value_or(options.max_body);
+    if (options.max_connections_per_host != 0) longest_queueing_ = options.connect_timeout / 2;
     mail.all_supplied = !wanted.source || wanted.source_size == 0U;
     install_callbacks();
     return {};
@@ -101,6 +102,8 @@ void transfer::install_callbacks() {
 
 void transfer::begin() noexcept {
     refused_lookup_ = false;
+    begun_at_ = clock::now();
+    turn_came_at_.reset();
     detail_.front() = '\0';
 }
 
@@ -108,9 +111,21 @@ void transfer::after_first_step() noexcept {
     if (!looking_up_) permit.reset();
 }
 
+void transfer::note_turn() noexcept {
+    if (!turn_came_at_) turn_came_at_ = clock::now();
+}
+
+// Newer versions of libcurl count the wait for one of a host's connections against the connect
+// timeout. A transfer that has lost most of it so begins again.
+bool transfer::timed_out_in_queue(CURLcode code) const noexcept {
+    return code == CURLE_OPERATION_TIMEDOUT && !has_asked_ &&
+           turn_came_at_.value_or(clock::now()) - begun_at_ > longest_queueing_;
+}
+
 // libcurl cannot put a look-up off, so the transfer fails, and the caller begins it again with a
 // permit. Once something may have been sent, it is too late for that.
 bool transfer::on_lookup() {
+    note_turn();
     if (!permit && !has_connected_) {
         auto granted = lookups_.try_acquire(handle().host());
         refused_lookup_ = !granted;
@@ -122,6 +137,7 @@ bool transfer::on_lookup() {
 }
 
 bool transfer::on_socket() {
+    note_turn();
     looking_up_ = false;
     permit.reset();
     has_connected_ = true;
@@ -256,10 +272,11 @@ void transfer::end(CURLcode code) {
     if (lingering_) return;
     std::optional<error> failure = failure_for(code);
     if (!failure) publish_head();
+    const bool begins_again = refused_lookup_ || timed_out_in_queue(code);
     {
         const std::lock_guard hold(mail.lock);
         mail.ended = true;
-        mail.needs_permit = refused_lookup_;
+        mail.begins_again = begins_again;
         mail.failure = std::move(failure);
     }
     ring();

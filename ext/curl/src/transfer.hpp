@@ -29,7 +29,7 @@ struct mailbox {
     bool paused = false; // libcurl waits for room or for input
 
     bool ended = false;
-    bool needs_permit = false; // it ended with nothing sent, and may begin again
+    bool begins_again = false; // with a permit; it has ended with nothing sent
     std::optional<error> failure;
 };
 
@@ -75,6 +75,8 @@ private:
     std::size_t on_body(std::string_view bytes);
     std::size_t on_input(std::span<char> buffer);
 
+    void note_turn() noexcept;
+    [[nodiscard]] bool timed_out_in_queue(CURLcode code) const noexcept;
     void publish_head();
     [[nodiscard]] bool announces_too_much();
     [[nodiscard]] std::optional<error> failure_for(CURLcode code);
@@ -83,11 +85,14 @@ private:
     const bool streamed_;
     lookup_limiter& lookups_;
     std::size_t max_body_ = 0;
+    clock::duration longest_queueing_ = clock::duration::max();
     std::array<char, CURL_ERROR_SIZE> detail_{};
     std::optional<easy_handle> handle_; // after all that it points to
 
     // The driver's.
     std::error_code cause_;
+    clock::time_point begun_at_;
+    std::optional<clock::time_point> turn_came_at_; // to make a connection
     std::size_t header_bytes_ = 0;
     std::size_t header_lines_ = 0;
     bool looking_up_ = false;

@@ -202,6 +202,21 @@ TEST(CurlWaiting, RequestsQueueForAHostsConnections) {
     EXPECT_LE(server.connections, 2);
 }
 
+TEST(CurlWaiting, TimeInTheQueueIsNotTimeToConnect) {
+    const site server([](const visit& asked) {
+        asked.send("HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n");
+        if (asked.path == "/slow") sleep_for(500ms);
+        asked.send("done");
+    });
+    const curl::client web =
+        local_client({.connect_timeout = 200ms, .max_connections_per_host = 1});
+    const auto patiently = [](CURL* easy) { curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 30L); };
+    const auto first = web.open({}, {.url = server.url("/slow"), .configure = patiently});
+    ASSERT_TRUE(first);
+    EXPECT_EQ(text_of(web.post({}, server.url(), "text/plain", "once")), "done");
+    EXPECT_EQ(server.requests, 2);
+}
+
 TEST(CurlWaiting, CancellingAtAnyMomentHarmsNoOtherAndLeaksNothing) {
     const auto storm = [](unsigned connections) {
         const site server([](const visit& asked) { asked.reply(asked.path); });
