@@ -3,8 +3,8 @@
 
 #include "base/report.hpp"
 #include "chan/race_edges.hpp"
-#include "chan/reference_count.hpp"
 #include "sched/border.hpp"
+#include "sched/reference_count.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,8 +1,8 @@
 // Making, sharing and reading contexts.
 #include <gort/context.hpp>
 
-#include "chan/reference_count.hpp"
 #include "context/cancellation.hpp"
+#include "sched/reference_count.hpp"
 #include "sched/runtime.hpp"
 
 namespace gort {

@@ -1,15 +1,13 @@
 #include "sched/crash_reports.hpp"
 
 #include "base/caught.hpp"
-#include "base/pages.hpp"
 #include "base/report.hpp"
 #include "base/signal_chain.hpp"
 #include "sched/debug_seam.hpp"
 #include "sched/scheduler.hpp"
 #include "stack/call_trace.hpp"
 
-#include <sys/mman.h>
-
+#include <csignal>
 #include <cstdlib>
 #include <exception>
 #include <mutex>
@@ -17,8 +15,6 @@
 
 namespace gort::detail {
 namespace {
-
-constexpr std::size_t signal_stack_size = std::size_t{128} << 10;
 
 constinit short_lock installing;
 constinit signal_chain faults;
@@ -100,18 +96,6 @@ void stop_reporting_crashes() noexcept {
     if (std::get_terminate() == &on_terminate) {
         std::set_terminate(std::exchange(earlier_terminate, nullptr));
     }
-}
-
-signal_stack::signal_stack() noexcept {
-    own_.ss_size = signal_stack_size;
-    own_.ss_sp = map_pages(signal_stack_size, "a signal stack", MAP_STACK | MAP_NORESERVE);
-    mprotect(own_.ss_sp, page_size(), PROT_NONE);
-    sigaltstack(&own_, &previous_);
-}
-
-signal_stack::~signal_stack() {
-    sigaltstack(&previous_, nullptr);
-    unmap_pages(own_.ss_sp, signal_stack_size);
 }
 
 } // namespace gort::detail

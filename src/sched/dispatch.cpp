@@ -1,4 +1,5 @@
-// The life of a goroutine on a stack: binding one, running, ending, and the uncommon switches.
+// The life of a goroutine on a stack: binding one, running, ending, and the uncommon switches,
+// among them gort::yield().
 #include "sched/dispatch.hpp"
 
 #include "sched/debug_seam.hpp"

@@ -1,3 +1,4 @@
+// Also the two halves of gort::blocking(), which tell the monitor that a handover may be needed.
 #include "sched/handover.hpp"
 
 #include "sched/dispatch.hpp"

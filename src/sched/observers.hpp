@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/atomics.hpp"
+#include "base/system.hpp"
 
 #include <atomic>
 #include <cstdint>
@@ -28,7 +29,7 @@ public:
     static void remove(std::uint32_t one) noexcept { word_.fetch_and(~one); }
 
 private:
-    alignas(64) constinit static inline std::atomic<std::uint32_t> word_{0};
+    alignas(cache_line) constinit static inline std::atomic<std::uint32_t> word_{0};
 };
 
 } // namespace gort::detail

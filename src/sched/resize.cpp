@@ -3,12 +3,10 @@
 // Processors are never destroyed. One that is beyond the count is shelved by whoever next has it to
 // itself: its holder at the next housekeeping, or the monitor after taking it away.
 #include "base/pages.hpp"
-#include "sched/runtime.hpp"
+#include "sched/runtime_call.hpp"
 #include "sched/scheduler.hpp"
 
 #include <mutex>
-#include <stdexcept>
-#include <string>
 
 namespace gort::detail {
 
@@ -86,49 +84,4 @@ void scheduler::reinstate(processor& shelved) noexcept {
     idle.release(shelved);
 }
 
-namespace {
-
-int apply(scheduler& owner, proc_setting setting) {
-    if (owner.driven_by() != nullptr) return 1;
-    const runtime_call call(mobility::stays);
-    return static_cast<int>(owner.set_procs(setting));
-}
-
-} // namespace
 } // namespace gort::detail
-
-namespace gort {
-
-using namespace detail;
-
-int procs() {
-    const worker* self = this_worker();
-    scheduler* owner = self != nullptr ? &self->owner : real_scheduler_if_made();
-    if (owner == nullptr) return static_cast<int>(initial_procs().count);
-    owner->follow_default_procs();
-    return static_cast<int>(owner->procs());
-}
-
-int set_procs(int count) {
-    if (count < 1 || count > max_procs) {
-        throw std::invalid_argument("gort: set_procs needs a count from 1 to " +
-                                    std::to_string(max_procs) + ", not " + std::to_string(count));
-    }
-    return apply(current_scheduler(), {static_cast<std::uint32_t>(count), proc_origin::call});
-}
-
-void set_default_procs() {
-    scheduler& owner = current_scheduler();
-    apply(owner, {default_procs(owner.chores.thread_id()), proc_origin::machine});
-}
-
-int set_max_threads(int count) {
-    if (count < 1) {
-        throw std::invalid_argument("gort: set_max_threads needs a positive count, not " +
-                                    std::to_string(count));
-    }
-    janitor& chores = current_scheduler().chores;
-    return static_cast<int>(chores.set_thread_limit(static_cast<std::uint32_t>(count)));
-}
-
-} // namespace gort

@@ -17,9 +17,11 @@ namespace gort::detail {
 
 class driver;
 
-/// Whether a call may wait, and so may return on another thread.
-/// A goroutine's last call is neither: it does not need a processor, and is not worth preempting.
-enum class mobility : std::uint8_t { stays, may_move, ends };
+enum class mobility : std::uint8_t {
+    stays,    // the call returns on the thread that made it
+    may_move, // it may wait, and so may return on another
+    ends      // a goroutine's last call: it needs no processor, and is not worth preempting
+};
 
 class runtime_call {
 public:

@@ -1,3 +1,5 @@
+// Starting, stopping and trimming a scheduler, and its global queue, which processor::overflow()
+// feeds.
 #include "sched/scheduler.hpp"
 
 #include "base/pages.hpp"

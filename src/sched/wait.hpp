@@ -104,7 +104,7 @@ private:
     void block_thread(runtime_call& call, nanos deadline) noexcept;
     bool await_alarm(nanos deadline) noexcept;
 
-    goroutine* parked_; // null for a thread; a third kind of waiter would be told apart here
+    goroutine* parked_; // null for a thread
     event alarm_;
     std::atomic<std::uint32_t> claimed_{0};
     bool contested_;

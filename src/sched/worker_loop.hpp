@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sched/crash_reports.hpp"
+#include "base/signal_stack.hpp"
 #include "sched/runtime_call.hpp"
 #include "sched/worker.hpp"
 

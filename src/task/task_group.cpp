@@ -4,7 +4,7 @@
 #include <gort/task_group.hpp>
 
 #include "base/report.hpp"
-#include "chan/reference_count.hpp"
+#include "sched/reference_count.hpp"
 #include "sched/wait.hpp"
 
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "time/callback_timer.hpp"
 
-#include "chan/reference_count.hpp"
+#include "sched/reference_count.hpp"
 #include "sched/runtime.hpp"
 #include "sched/scheduler.hpp"
 #include "sched/spawn.hpp"

@@ -26,7 +26,7 @@ struct channel;
 
 /// Words and bytes are trivially copyable, and the library copies them under the channel's lock.
 /// Objects are moved and destroyed by users' code, with the lock released, unless the channel takes
-/// them as `plain`.
+/// them as `plain`. That is only ever a channel's kind, never an element_type's.
 enum class element_kind : std::uint8_t { word, bytes, object, plain };
 
 struct element_type {
