@@ -13,6 +13,16 @@ namespace gort::detail {
 int start_thread(pthread_t& thread, const char* name, const sigset_t* mask, void* (*body)(void*),
                  void* argument) noexcept;
 
+/// Starts one that takes no signal and calls the member `Run` of `runner`.
+template <auto Run, class Runner>
+int start_thread(pthread_t& thread, const char* name, Runner& runner) noexcept {
+    const auto body = [](void* self) -> void* {
+        (static_cast<Runner*>(self)->*Run)();
+        return nullptr;
+    };
+    return start_thread(thread, name, nullptr, body, &runner);
+}
+
 /// Marks the calling thread as one of gort's own, which wakes no one unless it is given cause.
 class service_thread {
 public:

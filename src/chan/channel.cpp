@@ -1,6 +1,7 @@
 // Making, sharing and destroying channels.
 #include "chan/channel.hpp"
 
+#include "base/aligned_new.hpp"
 #include "base/report.hpp"
 #include "chan/race_edges.hpp"
 #include "sched/border.hpp"
@@ -48,26 +49,14 @@ channel* allocate(const element_type& type, std::size_t ring_size) noexcept {
     return made;
 }
 
-bool over_aligned(const element_type& type) noexcept {
-    return type.alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__;
-}
-
-void free_cell(const element_type& type, void* cell) noexcept {
-    if (over_aligned(type)) {
-        ::operator delete(cell, std::align_val_t{type.alignment});
-    } else {
-        ::operator delete(cell);
-    }
-}
-
 void destroy_objects(channel& dead) noexcept {
     for (; dead.count != 0; dead.pop_slot()) {
         void* cell = from_bytes<void*>(dead.head_slot());
         dead.type->destroy(cell);
-        free_cell(*dead.type, cell);
+        delete_aligned(cell, dead.type->alignment);
     }
     for (spare_cell* cell = dead.spare_cells.load(relaxed); cell != nullptr;) {
-        free_cell(*dead.type, std::exchange(cell, cell->next));
+        delete_aligned(std::exchange(cell, cell->next), dead.type->alignment);
     }
 }
 
@@ -143,15 +132,13 @@ void* take_cell(channel& owner) {
         if (owner.spare_cells.compare_exchange_weak(cell, cell->next, acquire)) return cell;
     }
     const element_type& type = *owner.type;
-    const std::size_t size = std::max(type.size, sizeof(spare_cell));
-    return over_aligned(type) ? ::operator new(size, std::align_val_t{type.alignment})
-                              : ::operator new(size);
+    return new_aligned(std::max(type.size, sizeof(spare_cell)), type.alignment);
 }
 
 void recycle_cell(channel& owner, void* cell) noexcept {
     // To a sanitizer, a reused cell would look like memory that two goroutines race for.
     if (sanitizers::any()) {
-        free_cell(*owner.type, cell);
+        delete_aligned(cell, owner.type->alignment);
         return;
     }
     auto* spare = new (cell) spare_cell{owner.spare_cells.load(relaxed)};

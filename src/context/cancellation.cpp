@@ -299,17 +299,13 @@ bool cancellation::claim() noexcept {
 
 // A walk is unbounded, frees memory and calls hooks, so it needs a goroutine.
 void cancellation::fire(runtime_call& call) noexcept {
-    static constexpr auto run = [](void* closure) {
-        cancellation* self = *static_cast<cancellation**>(closure);
-        sanitizers::acquire(self);
-        self->cancel(errc::deadline_exceeded);
-        self->drop_references(1);
-    };
-    static constexpr closure_type expiry{sizeof(void*), alignof(void*), run};
-    goroutine& fresh = new_goroutine(call, *timer_owner_, expiry, site_);
-    fresh.parent_id = 0;
-    new (fresh.closure) cancellation*(this);
-    launch_on_behalf(call, fresh);
+    launch_on_behalf<&cancellation::expire>(call, *timer_owner_, *this, site_);
+}
+
+void cancellation::expire() noexcept {
+    sanitizers::acquire(this);
+    cancel(errc::deadline_exceeded);
+    drop_references(1);
 }
 
 } // namespace gort::detail

@@ -99,6 +99,7 @@ private:
 
     bool claim() noexcept override;
     void fire(runtime_call& call) noexcept override;
+    void expire() noexcept;
 
     cancellation* const above_;
     const std::uint64_t made_in_ = current_run();

@@ -132,8 +132,7 @@ std::size_t metrics_snapshot::goroutines(std::string_view state) const {
 metrics_snapshot read_metrics() {
     using namespace detail;
     refuse_if_forked();
-    const worker* const self = this_worker();
-    scheduler* const owner = self != nullptr ? &self->owner : real_scheduler_if_made();
+    scheduler* const owner = current_scheduler_if_made();
     metrics_snapshot now;
     if (owner == nullptr) {
         now.states = name_states({});

@@ -23,11 +23,7 @@ public:
     void start(const scheduler& subject, nanos interval) {
         subject_ = &subject;
         interval_ = interval;
-        const auto body = [](void* self) -> void* {
-            static_cast<summary_printer*>(self)->run();
-            return nullptr;
-        };
-        if (const int error = start_thread(thread_, "gort-summary", nullptr, body, this)) {
+        if (const int error = start_thread<&summary_printer::run>(thread_, "gort-summary", *this)) {
             throw_no_thread(error);
         }
         started_ = true;

@@ -7,12 +7,12 @@ namespace gort::detail {
 
 goroutine_census take_census() {
     const runtime_call call(mobility::stays);
-    scheduler* owner = call.thread() != nullptr ? &call.thread()->owner : real_scheduler_if_made();
+    scheduler* owner = current_scheduler_if_made();
     goroutine_census census;
     if (owner == nullptr) return census;
     owner->records.for_each_live([&](const goroutine& one) {
         ++census.live;
-        if (one.state > goroutine_state::runnable) ++census.waiting;
+        if (is_waiting(one.state)) ++census.waiting;
     });
     return census;
 }

@@ -48,6 +48,10 @@ enum class goroutine_state : std::uint8_t {
 inline constexpr std::size_t goroutine_state_count =
     static_cast<std::size_t>(goroutine_state::network) + 1;
 
+constexpr bool is_waiting(goroutine_state state) noexcept {
+    return state > goroutine_state::runnable;
+}
+
 /// For metrics and profiles: "chan_recv", "mutex", and so on.
 const char* state_name(goroutine_state state) noexcept;
 /// For reports: "a channel receive", "a mutex", and so on.

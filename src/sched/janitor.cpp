@@ -48,13 +48,7 @@ void janitor::start() {
     sigdelset(&worker_mask_, preemption_signal);
     int error = start_worker();
     if (error == 0) error = owner_.watchman.start();
-    if (error == 0) {
-        const auto body = [](void* self) -> void* {
-            static_cast<janitor*>(self)->run();
-            return nullptr;
-        };
-        error = start_thread(thread_, "gort-janitor", nullptr, body, this);
-    }
+    if (error == 0) error = start_thread<&janitor::run>(thread_, "gort-janitor", *this);
     if (error != 0) throw_no_thread(error);
     started_ = true;
 }

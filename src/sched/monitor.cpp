@@ -38,11 +38,7 @@ void force_gate(processor& subject) noexcept {
 } // namespace
 
 int monitor::start() noexcept {
-    const auto body = [](void* self) -> void* {
-        static_cast<monitor*>(self)->run();
-        return nullptr;
-    };
-    const int error = start_thread(thread_, "gort-monitor", nullptr, body, this);
+    const int error = start_thread<&monitor::run>(thread_, "gort-monitor", *this);
     started_ = error == 0;
     return error;
 }

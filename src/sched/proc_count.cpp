@@ -48,8 +48,7 @@ namespace gort {
 using namespace detail;
 
 int procs() {
-    const worker* self = this_worker();
-    scheduler* owner = self != nullptr ? &self->owner : real_scheduler_if_made();
+    scheduler* owner = current_scheduler_if_made();
     if (owner == nullptr) return static_cast<int>(initial_procs().count);
     owner->follow_default_procs();
     return static_cast<int>(owner->procs());

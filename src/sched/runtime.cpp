@@ -110,7 +110,7 @@ std::string describe_remaining(scheduler& subject) {
     example.reserve(sizeof(goroutine_label));
     subject.records.for_each_live([&](const goroutine& one) {
         // One that runs may be destroying its name.
-        const bool parked = one.state > goroutine_state::runnable;
+        const bool parked = is_waiting(one.state);
         if (count++ == 0) example = goroutine_label(one, parked).c_str();
     });
     if (count != 0) {

@@ -32,4 +32,10 @@ inline scheduler& current_scheduler() {
     return self != nullptr ? self->owner : real_scheduler();
 }
 
+/// As current_scheduler(), but starts nothing, so it is null before first use.
+inline scheduler* current_scheduler_if_made() noexcept {
+    const worker* self = this_worker();
+    return self != nullptr ? &self->owner : real_scheduler_if_made();
+}
+
 } // namespace gort::detail

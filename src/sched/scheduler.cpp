@@ -49,7 +49,7 @@ void scheduler::stop() noexcept {
     idle.set_stopping(true);
     chores.stop();
     events.stop();
-    for (int pass = 0; pass < 2; ++pass) trim([] {});
+    trim_fully();
 }
 
 void scheduler::begin_run() noexcept {
@@ -137,6 +137,11 @@ void scheduler::trim(const std::function<void()>& meanwhile) noexcept {
     idle.for_each_idle([&](processor& one) { flush_caches(one); });
     records.trim(meanwhile);
     for (stack_pool& pool : stacks) pool.trim(meanwhile);
+}
+
+// The first pass spares what was used lately, but marks it as unused for the second.
+void scheduler::trim_fully() noexcept {
+    for (int pass = 0; pass < 2; ++pass) trim([] {});
 }
 
 bool scheduler::has_shareable_work() const noexcept {

@@ -116,6 +116,8 @@ public:
     void flush_caches(processor& held) noexcept;
     /// Returns memory that has not been used since the last call; see slab_pool::trim().
     void trim(const std::function<void()>& meanwhile) noexcept;
+    /// Also returns what was used lately.
+    void trim_fully() noexcept;
 
     // For the idle set.
     [[nodiscard]] bool has_shareable_work() const noexcept;

@@ -1,5 +1,6 @@
 #include "sched/spawn.hpp"
 
+#include "base/aligned_new.hpp"
 #include "sched/dispatch.hpp"
 #include "sched/runtime.hpp"
 
@@ -14,21 +15,6 @@
 namespace gort::detail {
 namespace {
 
-std::align_val_t heap_alignment(const closure_type& type) noexcept {
-    return std::align_val_t{type.alignment};
-}
-
-bool over_aligned(const closure_type& type) noexcept {
-    return type.alignment > __STDCPP_DEFAULT_NEW_ALIGNMENT__;
-}
-
-void check_stack_size(std::size_t bytes) {
-    if (bytes < min_stack_size || bytes > max_stack_size) {
-        throw std::invalid_argument("gort: a stack_size of " + std::to_string(bytes) +
-                                    " bytes is impossible: it must be from 16 KiB to 1 GiB");
-    }
-}
-
 [[gnu::noinline]] void add_heap_parts(goroutine& fresh, const go_options* options, bool fits) {
     try {
         if (options != nullptr) {
@@ -37,11 +23,7 @@ void check_stack_size(std::size_t bytes) {
             if (!options->name.empty())
                 fresh.adopt(new goroutine_extras{std::string(options->name), {}});
         }
-        if (!fits) {
-            const closure_type& type = *fresh.type;
-            fresh.closure = over_aligned(type) ? ::operator new(type.size, heap_alignment(type))
-                                               : ::operator new(type.size);
-        }
+        if (!fits) fresh.closure = new_aligned(fresh.type->size, fresh.type->alignment);
     } catch (...) {
         discard_goroutine(&fresh);
         throw;
@@ -49,6 +31,13 @@ void check_stack_size(std::size_t bytes) {
 }
 
 } // namespace
+
+void check_stack_size(std::size_t bytes) {
+    if (bytes < min_stack_size || bytes > max_stack_size) {
+        throw std::invalid_argument("gort: a stack_size of " + std::to_string(bytes) +
+                                    " bytes is impossible: it must be from 16 KiB to 1 GiB");
+    }
+}
 
 goroutine& new_goroutine(runtime_call& call, scheduler& owner, const closure_type& type,
                          std::source_location site) noexcept {
@@ -86,7 +75,11 @@ void launch(runtime_call& call, goroutine& fresh, const void* caller) noexcept {
     enqueue(call, fresh, [&](processor& held) { held.push_fresh(fresh); });
 }
 
-void launch_on_behalf(runtime_call& call, goroutine& fresh) noexcept {
+void launch_on_behalf(runtime_call& call, scheduler& owner, const closure_type& type, void* subject,
+                      std::source_location site) noexcept {
+    goroutine& fresh = new_goroutine(call, owner, type, site);
+    fresh.parent_id = 0;
+    new (fresh.closure) void*(subject);
     if (call.observed()) fresh.fiber.create(nullptr, fresh.id);
     make_runnable(call, fresh, {wake_reason::timer});
 }
@@ -100,19 +93,14 @@ void free_heap_parts(goroutine& one) noexcept {
         }
         delete extras;
     }
-    if (one.closure == one.small_closure.data()) return;
-    if (over_aligned(*one.type)) {
-        ::operator delete(one.closure, heap_alignment(*one.type));
-    } else {
-        ::operator delete(one.closure);
-    }
+    if (one.closure != one.small_closure.data()) delete_aligned(one.closure, one.type->alignment);
 }
 
 [[gnu::flatten]] prepared_goroutine
 prepare_goroutine(const closure_type& type, const go_options* options, std::source_location site) {
     scheduler& owner = current_scheduler();
     goroutine* fresh = nullptr;
-    bool fits = type.size <= sizeof fresh->small_closure && !over_aligned(type);
+    bool fits = type.size <= sizeof fresh->small_closure && !is_over_aligned(type.alignment);
     {
         runtime_call call(mobility::stays);
         fresh = &new_goroutine(call, owner, type, site);

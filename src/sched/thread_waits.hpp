@@ -13,7 +13,7 @@ namespace gort::detail {
 /// Whether only a timer, or another goroutine or thread, can end such a wait. A sleep without end
 /// is the program's way to say that it means to wait for ever.
 inline bool needs_a_waker(goroutine_state state) noexcept {
-    return state > goroutine_state::runnable && state != goroutine_state::sleep &&
+    return is_waiting(state) && state != goroutine_state::sleep &&
            state != goroutine_state::network;
 }
 

@@ -48,7 +48,7 @@ std::string describe_goroutines(std::span<const goroutine* const> remaining) {
     std::string lines = "The goroutines:\n";
     for (const goroutine* one : remaining.first(std::min(remaining.size(), most_listed))) {
         lines += std::string("  ") + goroutine_label(*one).c_str();
-        if (one->state > goroutine_state::runnable) {
+        if (is_waiting(one->state)) {
             lines += std::string(", waits for ") + wait_text(one->state) + at_site(one->wait_site);
         } else {
             lines += one->has_started() ? ", is running" : ", has not run yet";

@@ -216,7 +216,7 @@ failure simulator::conclude(runtime_call& loop, verdict found) {
                  .exception = std::move(found.exception)};
 
     for (goroutine* one : remaining) {
-        if (one->state > goroutine_state::runnable) one->simulated_wait->abandon();
+        if (is_waiting(one->state)) one->simulated_wait->abandon();
         one->id = abandoned_id;
         one->state = goroutine_state::free;
     }
@@ -230,7 +230,7 @@ void simulator::trim() noexcept {
     constexpr std::size_t worth_keeping = 256;
     if (std::exchange(most_live_, 0) <= worth_keeping) return;
     order_ = {};
-    for (int pass = 0; pass < 2; ++pass) world_.trim([] {});
+    world_.trim_fully();
 }
 
 } // namespace gort::detail

@@ -5,6 +5,7 @@
 
 #include "base/report.hpp"
 #include "sched/reference_count.hpp"
+#include "sched/spawn.hpp"
 #include "sched/wait.hpp"
 
 #include <mutex>
@@ -61,9 +62,7 @@ struct task_runner {
         record.site_ = site;
         if (options == nullptr) return;
         // Here, since a queued task is started where no one could be told.
-        if (options->stack_size < min_stack_size || options->stack_size > max_stack_size) {
-            throw std::invalid_argument("gort: a task's stack_size must be from 16 KiB to 1 GiB");
-        }
+        check_stack_size(options->stack_size);
         record.name_ = options->name;
         record.stack_size_ = options->stack_size;
     }

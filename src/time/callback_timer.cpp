@@ -41,17 +41,13 @@ bool callback_timer::stop() noexcept {
 }
 
 void callback_timer::fire(runtime_call& call) noexcept {
-    static constexpr closure_type run_callback{sizeof(void*), alignof(void*), [](void* closure) {
-                                                   auto* self =
-                                                       *static_cast<callback_timer**>(closure);
-                                                   sanitizers::acquire(self);
-                                                   self->callback_();
-                                                   self->drop_reference();
-                                               }};
-    goroutine& fresh = new_goroutine(call, owner_, run_callback, site_);
-    fresh.parent_id = 0;
-    new (fresh.closure) callback_timer*(this);
-    launch_on_behalf(call, fresh);
+    launch_on_behalf<&callback_timer::run_callback>(call, owner_, *this, site_);
+}
+
+void callback_timer::run_callback() {
+    sanitizers::acquire(this);
+    callback_();
+    drop_reference();
 }
 
 void callback_timer::drop_reference() noexcept {

@@ -32,6 +32,7 @@ private:
     bool claim() noexcept override { return true; }
     void fire(runtime_call& call) noexcept override;
     void discard() noexcept override { drop_reference(); }
+    void run_callback();
     void drop_reference() noexcept;
 
     std::move_only_function<void()> callback_;

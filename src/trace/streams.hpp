@@ -32,7 +32,7 @@ inline trace_format::wait wait_of(goroutine_state state) noexcept {
 
 /// What a parked goroutine waits on, if that is one object.
 inline object_field awaited_by(const goroutine& parked, goroutine_state state) noexcept {
-    const bool has_one = state > goroutine_state::runnable && state != goroutine_state::select;
+    const bool has_one = is_waiting(state) && state != goroutine_state::select;
     return {has_one ? parked.waiting->object : nullptr};
 }
 

@@ -91,11 +91,7 @@ void writer::start() {
         ticks::choose_source();
         pthread_atfork(nullptr, nullptr, &forget_in_child);
     }
-    const auto body = [](void* self) -> void* {
-        static_cast<writer*>(self)->run();
-        return nullptr;
-    };
-    if (const int error = start_thread(thread_, "gort-tracer", nullptr, body, this); error != 0) {
+    if (const int error = start_thread<&writer::run>(thread_, "gort-tracer", *this); error != 0) {
         throw_no_thread(error);
     }
     has_thread_ = true;
