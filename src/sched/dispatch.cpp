@@ -108,18 +108,6 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
     ended.call_on_end(lent_call(call));
 }
 
-/// For a goroutine that is simulated or timed. A timed one only has its delay ended, and has yet to
-/// run.
-[[gnu::noinline]] bool run_if_driven(goroutine& self) {
-    driver* const simulation = self.owner->driven_by();
-    if (simulation != nullptr) {
-        simulation->run(self);
-    } else {
-        end_delay(*this_worker(), self);
-    }
-    return simulation != nullptr;
-}
-
 /// Runs new goroutines one after another on this stack, for as long as such are next.
 [[gnu::noinline]] void run_goroutines(worker& thread) noexcept(false) {
     goroutine* self = thread.chosen;
@@ -131,9 +119,12 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
         *call.thread()->exceptions = {};
         note_running(*call.thread());
         call.leave();
-        // One test serves for both. Only one that took over a stack can still be timed.
-        if ((self->needs & (switch_needs::driver | switch_needs::timed)) == 0 ||
-            !run_if_driven(*self)) [[likely]] {
+        if ((self->needs & (switch_needs::driver | switch_needs::timed)) == 0) [[likely]] {
+            run_closure(*self);
+        } else if (driver* simulation = self->owner->driven_by()) {
+            simulation->run(*self);
+        } else {
+            end_delay(*this_worker(), *self); // only one that took over a stack is still timed
             run_closure(*self);
         }
         call.enter(mobility::ends);
