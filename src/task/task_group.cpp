@@ -3,6 +3,7 @@
 // the group's count of goroutines covers the queued ones too.
 #include <gort/task_group.hpp>
 
+#include "base/caught.hpp"
 #include "base/report.hpp"
 #include "sched/reference_count.hpp"
 #include "sched/spawn.hpp"
@@ -10,7 +11,6 @@
 
 #include <mutex>
 #include <stdexcept>
-#include <string>
 
 namespace gort {
 namespace detail {
@@ -29,16 +29,6 @@ bool is_interruption(const std::exception_ptr& failure, const context& shared) n
     } catch (...) { // NOLINT(bugprone-empty-catch): it may still be the cause
     }
     return failure == shared.cause();
-}
-
-std::string describe(const std::exception_ptr& failure) {
-    try {
-        std::rethrow_exception(failure);
-    } catch (const std::exception& error) {
-        return error.what();
-    } catch (...) {
-        return "an exception that is not a std::exception";
-    }
 }
 
 } // namespace
@@ -174,8 +164,15 @@ struct task_runner {
 
     static void complain_if_unseen(const task_record& failed, bool unwinding) {
         if (failed.seen_.load(relaxed)) return;
-        report("the task started at %s:%u failed, and its group was destroyed with no wait(): %s",
-               failed.site_.file_name(), failed.site_.line(), describe(failed.failure_).c_str());
+        try {
+            std::rethrow_exception(failed.failure_);
+        } catch (...) {
+            const caught_exception thrown;
+            report("the task started at %s:%u failed, and its group was destroyed with no wait(): "
+                   "%s%s%s",
+                   failed.site_.file_name(), failed.site_.line(), thrown.type(), thrown.separator(),
+                   thrown.message());
+        }
         if (!unwinding) fatal("a task's failure was about to be lost");
     }
 

@@ -132,6 +132,18 @@ TEST(TaskGroup, AFailureThatNoOneSawIsFatal) {
     });
 }
 
+TEST(TaskGroup, AnUnseenFailureIsNamedWhateverItsType) {
+    const auto overlook = [](auto thrown) {
+        task_group group;
+        group.go([thrown] { std::rethrow_exception(std::make_exception_ptr(thrown)); });
+    };
+    expect_ending({is_fatal, {"no wait(): std::range_error: too far\n"}},
+                  [&] { overlook(std::range_error("too far")); });
+    expect_ending({is_fatal, {"no wait(): char const*: mere text\n"}},
+                  [&] { overlook("mere text"); });
+    expect_ending({is_fatal, {"no wait(): int\n"}}, [&] { overlook(7); });
+}
+
 TEST(TaskGroup, AFailureIsPrintedWhileAnotherExceptionIsOnItsWay) {
     expect_ending({testing::ExitedWithCode(0), {"overlooked"}}, [] {
         const std::string caught = message_of<std::exception>([] {
