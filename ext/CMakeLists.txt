@@ -1,6 +1,6 @@
 # Optional targets. Each uses gort's public API only, and is built if GORT_COMPONENTS names it or
 # another that links it. Its packaging follows from what its directory says with these commands.
-# shared/ is no target: it holds private headers that several of them use.
+# The headers in this directory are private, and hold what several of them need.
 
 # gort_add_component(NAME source...)
 # Makes gort::NAME, in the directory NAME, which holds its public headers under include/.

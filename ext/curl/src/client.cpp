@@ -1,5 +1,5 @@
 #include "exchange.hpp"
-#include "shared/http_text.hpp"
+#include "http_text.hpp"
 
 #include <climits>
 #include <stdexcept>

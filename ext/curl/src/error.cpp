@@ -1,6 +1,6 @@
 #include <gort/curl.hpp>
 
-#include "shared/lasting.hpp"
+#include "lasting.hpp"
 
 namespace gort::curl {
 namespace {

@@ -1,7 +1,7 @@
 #include "pool.hpp"
 
-#include "shared/http_text.hpp"
-#include "shared/openssl_exit.hpp"
+#include "http_text.hpp"
+#include "openssl_exit.hpp"
 
 #include <limits>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "vetting.hpp"
 
-#include "shared/http_text.hpp"
+#include "http_text.hpp"
 
 #include <algorithm>
 #include <array>

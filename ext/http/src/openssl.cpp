@@ -1,6 +1,6 @@
 #include "openssl.hpp"
 
-#include "shared/lasting.hpp"
+#include "lasting.hpp"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

@@ -1,7 +1,7 @@
 // Reading and writing HTTP's text, in ways that no locale changes.
 #pragma once
 
-#include "shared/http_text.hpp"
+#include "http_text.hpp"
 
 #include <array>
 #include <charconv>

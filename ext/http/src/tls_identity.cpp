@@ -1,7 +1,7 @@
 #include <gort/http/tls.hpp>
 
 #include "openssl.hpp"
-#include "shared/openssl_exit.hpp"
+#include "openssl_exit.hpp"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

@@ -1,6 +1,6 @@
 #include <gort/redis/error.hpp>
 
-#include "shared/lasting.hpp"
+#include "lasting.hpp"
 
 namespace gort::redis {
 namespace {
