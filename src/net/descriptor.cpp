@@ -21,15 +21,16 @@ descriptor::descriptor(std::shared_ptr<memory_end> end) noexcept
     : events_(real_poller()), number_(-1), slot_(&end->slot), memory_(std::move(end)) {}
 
 void descriptor::check_use(runtime_call& call, std::source_location site) const noexcept {
-    if (!call.observed()) return;
     check_border(call, made_in_,
                  memory_ ? "a connection from outside the simulation" : "a real socket", site);
 }
 
 bool descriptor::set_deadline(io_side side, nanos deadline) noexcept {
     runtime_call call(mobility::stays);
-    check_use(call);
-    if (call.observed()) race_edges::before_interrupting(this);
+    if (call.observed()) {
+        check_use(call);
+        race_edges::before_interrupting(this);
+    }
     wake_list woken;
     {
         const std::lock_guard lock(slot_->lock);
@@ -84,7 +85,7 @@ void descriptor::leave(wake_list& woken) noexcept {
 
 descriptor::hold::hold(descriptor& subject) noexcept : subject_(&subject) {
     runtime_call call(mobility::stays);
-    subject.check_use(call);
+    if (call.observed()) subject.check_use(call);
     const std::lock_guard lock(subject.slot_->lock);
     if (subject.closed_) {
         subject_ = nullptr;
@@ -105,21 +106,37 @@ descriptor::hold::~hold() {
 }
 
 descriptor::turn::~turn() {
-    if (!entered_) return;
+    if (!entered_) [[unlikely]]
+        return;
     runtime_call call(mobility::stays);
-    wake_list woken;
-    {
-        const std::lock_guard lock(subject_.slot_->lock);
-        if (has_turn_) {
-            side_state& own = subject_.sides_[side_];
-            own.drained = drained_;
-            wait_link* next = claim_oldest(own.queue);
-            own.taken = next != nullptr;
-            if (next != nullptr) woken.add(*next);
-        }
-        subject_.leave(woken);
+    side_state& own = subject_.sides_[side_];
+    subject_.slot_->lock.lock();
+    if (!has_turn_ || has_waiters(own.queue) || subject_.closed_) [[unlikely]] {
+        pass_on(lent_call(call));
+        return;
     }
+    own.drained = drained_;
+    own.taken = false;
+    --subject_.calls_;
+    subject_.slot_->lock.unlock();
+}
+
+void descriptor::turn::pass_on(runtime_call& call) noexcept {
+    wake_list woken;
+    if (has_turn_) {
+        side_state& own = subject_.sides_[side_];
+        own.drained = drained_;
+        wait_link* next = claim_oldest(own.queue);
+        own.taken = next != nullptr;
+        if (next != nullptr) woken.add(*next);
+    }
+    subject_.leave(woken);
+    subject_.slot_->lock.unlock();
     woken.wake_all(call, {wake_reason::network});
+}
+
+void descriptor::turn::queue_for_turn(runtime_call& call) noexcept {
+    if (wait_on(call, subject_.sides_[side_].queue, never)) begin(call);
 }
 
 void descriptor::turn::back_off() noexcept {
@@ -138,33 +155,52 @@ void descriptor::turn::back_off() noexcept {
     side_state& own = subject_.sides_[side_];
     const std::lock_guard lock(slot.lock);
     observed_ = call.observed();
-    if (!entered_ && !subject_.closed_) {
+    if (!entered_ && !subject_.closed_) [[likely]] {
         entered_ = true;
         ++subject_.calls_;
     }
     for (;;) {
-        if (is_stopped(call)) return std::unexpected(reason_for_stop());
+        if (is_stopped(call)) [[unlikely]]
+            return std::unexpected(reason_for_stop());
         if (!has_turn_) {
-            has_turn_ = !std::exchange(own.taken, true) || wait_on(call, own.queue, never);
-            if (has_turn_) drained_ = own.drained;
-            if (!has_turn_ || is_stopped(call)) continue;
+            if (std::exchange(own.taken, true)) [[unlikely]] {
+                queue_for_turn(call);
+                continue;
+            }
+            begin(call);
         }
+        if (blocked && awaits_reply_) slot.replies_lag = true;
         const bool must_wait = blocked || (drained_ && may_skip_attempt(call));
         if (!must_wait || slot.ready[side_] || (retry_at_ != never && retry_at_ <= call.now())) {
             slot.ready[side_] = drained_ = false;
             retry_at_ = never;
             return {};
         }
-        if (const int error = await_event(call); error != 0)
+        if (const int error = await_event(call); error != 0) [[unlikely]]
             return std::unexpected(kernel_error(error));
     }
 }
 
+// A reply is seldom there as soon as the request has gone. With other goroutines to run meanwhile,
+// its reader leaves the question to the poller.
+void descriptor::turn::begin(const runtime_call& call) noexcept {
+    const poll_slot& slot = *subject_.slot_;
+    const processor* held = call.held();
+    has_turn_ = true;
+    awaits_reply_ = std::exchange(subject_.last_side_, side_) != side_ && side_ == io_side::read;
+    drained_ = subject_.sides_[side_].drained ||
+               (awaits_reply_ && slot.replies_lag && !slot.ready.read && held != nullptr &&
+                held->has_work() && may_skip_attempt(call) &&
+                subject_.events_.try_doubt(*held, subject_.number_, slot));
+}
+
 int descriptor::turn::await_event(runtime_call& call) noexcept {
     poll_slot& slot = *subject_.slot_;
-    int error = subject_.memory_ ? 0 : subject_.events_.watch_edges(subject_.number_, slot, side_);
-    if (error == 0) wait_on(call, slot.waiters[side_], retry_at_);
-    if (error == poller::stopped) {
+    const bool watched = poller::is_watched(slot, side_) || subject_.memory_;
+    int error = watched ? 0 : subject_.events_.watch(subject_.number_, slot, side_);
+    if (error == 0) [[likely]]
+        wait_on(call, slot.waiters[side_], retry_at_);
+    if (error == poller::stopped) [[unlikely]] {
         slot.lock.unlock();
         error = subject_.events_.reopen();
         slot.lock.lock();
@@ -177,7 +213,7 @@ bool descriptor::turn::is_stopped(const runtime_call& call) const noexcept {
     return subject_.closed_ || limit_.is_done() || (deadline != never && deadline <= call.now());
 }
 
-[[gnu::noinline]] std::error_code descriptor::turn::reason_for_stop() const noexcept {
+std::error_code descriptor::turn::reason_for_stop() const noexcept {
     if (!subject_.closed_ && limit_.is_done()) return limit_.failure().error();
     race_edges::after_being_interrupted(&subject_);
     return subject_.closed_ ? errc::closed : errc::deadline_exceeded;

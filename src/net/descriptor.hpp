@@ -40,8 +40,9 @@ public:
     [[nodiscard]] int number() const noexcept { return number_; }
     /// Null unless this takes the kernel's place.
     [[nodiscard]] memory_end* memory() const noexcept { return memory_.get(); }
-    /// Inside the runtime, with no lock held: a simulation refuses all but its own.
-    void check_use(runtime_call& call, std::source_location site = {}) const noexcept;
+    /// For an observed call, with no lock held: a simulation refuses all but its own.
+    [[gnu::cold, gnu::noinline]] void check_use(runtime_call& call,
+                                                std::source_location site = {}) const noexcept;
     /// For anyone. Under the slot's lock it is exact.
     [[nodiscard]] bool is_closed() const noexcept { return closed_; }
 
@@ -68,6 +69,7 @@ private:
     per_side<side_state> sides_;
     wait_list closer_;
     std::uint32_t calls_ = 0;
+    io_side last_side_ = io_side::read; // to have begun a turn
     published<bool> closed_;
     std::shared_ptr<memory_end> memory_;
     std::uint64_t made_in_ = current_run();
@@ -107,11 +109,12 @@ public:
     template <class SystemCall>
     result<std::size_t> attempt(SystemCall make_call) noexcept {
         for (bool blocked = false;;) {
-            if (const result<void> ready = prepare(blocked); !ready) {
+            if (const result<void> ready = prepare(blocked); !ready) [[unlikely]] {
                 return std::unexpected(ready.error());
             }
             const long outcome = make_call(subject_.number_);
-            if (outcome >= 0) return static_cast<std::size_t>(outcome);
+            if (outcome >= 0) [[likely]]
+                return static_cast<std::size_t>(outcome);
             blocked = outcome == -EAGAIN;
             if (!blocked && outcome != -EINTR) return std::unexpected(kernel_error(-outcome));
         }
@@ -133,8 +136,12 @@ private:
 
     // Inside the runtime, and under the lock.
     [[nodiscard]] bool is_stopped(const runtime_call& call) const noexcept;
-    [[nodiscard]] std::error_code reason_for_stop() const noexcept;
+    [[nodiscard, gnu::cold, gnu::noinline]] std::error_code reason_for_stop() const noexcept;
     [[nodiscard]] bool may_skip_attempt(const runtime_call& call) const noexcept;
+    [[gnu::cold, gnu::noinline]] void queue_for_turn(runtime_call& call) noexcept;
+    void begin(const runtime_call& call) noexcept;
+    /// For the others who wait: the next for the turn, or a closer. Releases the lock.
+    [[gnu::cold, gnu::noinline]] void pass_on(runtime_call& call) noexcept;
     /// May return for no reason. Returns an error number, or zero.
     int await_event(runtime_call& call) noexcept;
     /// Releases the lock meanwhile. True if the waker said wait_outcome::done.
@@ -145,6 +152,7 @@ private:
     bool entered_ = false;
     bool has_turn_ = false;
     bool drained_ = false;
+    bool awaits_reply_ = false; // a read that follows a write
     bool observed_ = false;
     cancellable_wait limit_;
     const cancellation* governor_;

@@ -19,7 +19,7 @@ namespace gort::detail {
 namespace {
 
 /// It stands on the stack of whichever goroutine keeps house.
-constexpr std::size_t batch_size = 64;
+constexpr std::size_t batch_size = doubts::list_size;
 
 constexpr std::uint32_t trouble = EPOLLHUP | EPOLLERR;
 constexpr std::uint32_t irregularities = trouble | EPOLLRDHUP | EPOLLPRI;
@@ -30,6 +30,10 @@ constexpr std::uint32_t level_of(io_side side) noexcept {
 
 constexpr std::uint32_t edges_of(io_side side) noexcept {
     return side == io_side::read ? EPOLLIN | EPOLLRDHUP | EPOLLPRI : EPOLLOUT;
+}
+
+std::uint64_t event_key(int number, const poll_slot& slot) noexcept {
+    return (std::uint64_t{slot.generation} << 32) | static_cast<std::uint32_t>(number);
 }
 
 constinit poller the_poller;
@@ -125,7 +129,7 @@ poll_slot* poller::add_chunk(std::size_t index) noexcept {
 
 void poller::own(poll_slot& slot) noexcept {
     slot.owned = true;
-    slot.irregular = false;
+    slot.irregular = slot.replies_lag = false;
     count_user(1);
 }
 
@@ -141,12 +145,12 @@ bool poller::is_watched(const poll_slot& slot, io_side side) noexcept {
     return (slot.interest & level_of(side)) != 0;
 }
 
-int poller::watch_edges(int number, poll_slot& slot, io_side side) noexcept {
-    return is_watched(slot, side) ? 0 : watch_level(number, slot, side);
+bool poller::try_doubt(const processor& held, int number, const poll_slot& slot) noexcept {
+    return doubts_.try_add(held.index, event_key(number, slot));
 }
 
 // Adding or modifying a registration reports what is ready at that moment, edge-triggered or not.
-int poller::watch_level(int number, poll_slot& slot, io_side side) noexcept {
+int poller::watch(int number, poll_slot& slot, io_side side) noexcept {
     if (slot.owned) {
         const std::uint32_t interest = slot.interest | edges_of(side);
         const int error = control(number, slot, interest | EPOLLET, slot.interest != 0);
@@ -163,8 +167,7 @@ int poller::watch_level(int number, poll_slot& slot, io_side side) noexcept {
 // `known` is only a guess: the kernel's key is the number together with the open file.
 int poller::control(int number, const poll_slot& slot, std::uint32_t events, bool known) noexcept {
     if (!is_open()) return stopped; // if it is open, stop() has yet to pass this slot's lock
-    epoll_event wanted{events, {}};
-    wanted.data.u64 = (std::uint64_t{slot.generation} << 32) | static_cast<std::uint32_t>(number);
+    epoll_event wanted{events, {.u64 = event_key(number, slot)}};
     const auto attempt = [&](bool modify) {
         return -system_call(SYS_epoll_ctl, epoll_, modify ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, number,
                             &wanted);
@@ -175,11 +178,19 @@ int poller::control(int number, const poll_slot& slot, std::uint32_t events, boo
 
 bool poller::poll(runtime_call& call) noexcept {
     std::array<epoll_event, batch_size> batch;
+    for (std::size_t list = 0; list < doubts::list_count; ++list) {
+        if (doubts_.any_in(list)) deliver(call, doubts_.settle(list, batch), true);
+    }
     const long count =
         inline_system_call(SYS_epoll_pwait, epoll_, batch.data(), batch.size(), 0, nullptr, 0);
     if (count == -EBADF || count == -EINVAL) fatal("the program closed the poller's descriptor");
 
-    const auto arrived = std::span(batch).first(static_cast<std::size_t>(std::max(count, 0L)));
+    deliver(call, std::span(batch).first(static_cast<std::size_t>(std::max(count, 0L))), false);
+    return count == std::ssize(batch);
+}
+
+void poller::deliver(runtime_call& call, std::span<const epoll_event> arrived,
+                     bool doubted) noexcept {
     const auto slot_for = [this](const epoll_event& event) -> poll_slot& {
         return slot_of(static_cast<int>(event.data.u64 & 0xffff'ffff));
     };
@@ -196,6 +207,7 @@ bool poller::poll(runtime_call& call) noexcept {
         const std::lock_guard hold(slot.lock);
         if (event.data.u64 >> 32 != slot.generation) continue;
         slot.irregular |= (events & irregularities) != 0;
+        if (doubted) slot.replies_lag = false;
         for (const io_side side : both_sides) {
             // A one-shot event disarms both sides, so both must look again.
             if (slot.owned && (events & (edges_of(side) | trouble)) == 0) continue;
@@ -204,11 +216,17 @@ bool poller::poll(runtime_call& call) noexcept {
         }
     }
     woken.wake_all(call, {wake_reason::network});
-    return count == std::ssize(batch);
+}
+
+bool poller::sleep_until(nanos deadline) noexcept {
+    if (!doubts_.try_begin_sleep()) return true;
+    const bool has_events = await_events(deadline);
+    doubts_.end_sleep();
+    return has_events;
 }
 
 // ppoll takes nanoseconds on every kernel, and leaves the events to a thread that has a processor.
-bool poller::sleep_until(nanos deadline) noexcept {
+bool poller::await_events(nanos deadline) noexcept {
     // The kernel may oversleep by 0.1% of the length, or 0.5% in a niced process.
     const nanos left = std::max(deadline - real_now(), nanos{0});
     timespec length = to_timespec(left > 10 * millisecond ? left - (left / 128) : left);

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/system.hpp"
+#include "net/doubts.hpp"
 #include "sched/event_source.hpp"
 #include "sched/wait.hpp"
 
@@ -40,6 +41,7 @@ struct alignas(cache_line) poll_slot {
     std::uint32_t interest; // what an owned descriptor is registered for
     bool owned;
     bool irregular;       // a hang-up, an error or urgent data has been seen
+    bool replies_lag;     // the last read that followed a write found nothing at first
     per_side<bool> ready; // an event has come since the owner cleared this
     per_side<wait_list> waiters;
 
@@ -62,7 +64,7 @@ public:
 
     /// What a watch returns after gort::shutdown(). Release the slot's lock, and call reopen().
     static constexpr int stopped = ESHUTDOWN;
-    int reopen() noexcept;
+    [[gnu::cold, gnu::noinline]] int reopen() noexcept;
 
     poll_slot& slot_of(int number) noexcept;
 
@@ -77,10 +79,12 @@ public:
     void own(poll_slot& slot) noexcept;
     void disown(poll_slot& slot, wake_list& woken) noexcept;
 
-    /// Sees that an owned descriptor reports each change on `side` from now on.
-    int watch_edges(int number, poll_slot& slot, io_side side) noexcept;
-    /// Sees that any descriptor reports `side` once, even if it is ready already.
-    int watch_level(int number, poll_slot& slot, io_side side) noexcept;
+    /// Sees that a descriptor reports `side` once, even if it is ready already, and an owned one
+    /// each change from then on.
+    int watch(int number, poll_slot& slot, io_side side) noexcept;
+
+    /// Sees that an event comes even for bytes that are there already, unless it returns false.
+    [[nodiscard]] bool try_doubt(const processor& held, int number, const poll_slot& slot) noexcept;
 
     [[nodiscard]] static bool is_watched(const poll_slot& slot, io_side side) noexcept;
 
@@ -98,7 +102,10 @@ private:
         return is_open_.load(acquire); // pairs with the release in open()
     }
     int open(scheduler& owner) noexcept;
-    int control(int number, const poll_slot& slot, std::uint32_t events, bool known) noexcept;
+    void deliver(runtime_call& call, std::span<const epoll_event> arrived, bool doubted) noexcept;
+    bool await_events(nanos deadline) noexcept;
+    [[gnu::noinline]] int control(int number, const poll_slot& slot, std::uint32_t events,
+                                  bool known) noexcept;
     poll_slot* add_chunk(std::size_t index) noexcept;
 
     // Written under the lock.
@@ -108,6 +115,8 @@ private:
     int bell_ = -1; // an eventfd, kept out of the epoll set so that no poll sees it
     std::atomic<poll_slot*>* chunks_ = nullptr;
     std::size_t chunks_used_ = 0;
+
+    doubts doubts_;
 };
 
 /// Serves the real scheduler. Like that, it is never destroyed while it may be in use.

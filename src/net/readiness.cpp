@@ -53,7 +53,7 @@ public:
         poll_slot& slot = end != nullptr ? end->slot : events_.slot_of(number_);
         const std::lock_guard hold(slot.lock);
         if (is_closed() || (end != nullptr && end->is_ready(side_))) return false;
-        if (const int error = end != nullptr ? 0 : events_.watch_level(number_, slot, side_)) {
+        if (const int error = end != nullptr ? 0 : events_.watch(number_, slot, side_)) {
             if (error != poller::stopped) failure_ = error;
             return false;
         }
@@ -147,7 +147,7 @@ channel_ref make_watch(int number, io_side side, socket_state* socket) {
         static_cast<void>(real_poller().start());
     } else {
         runtime_call call(mobility::stays);
-        socket->file.check_use(call);
+        if (call.observed()) socket->file.check_use(call);
     }
     channel& made = make_fed_channel(element_type_of<std::int64_t>, sizeof(readiness_feed));
     made.is_fed = true;

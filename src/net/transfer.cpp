@@ -60,7 +60,8 @@ result<std::size_t> read_some(descriptor::turn& reading, socket_kind kind,
 
 /// The sanitizers do not see the kernel read the bytes.
 void before_sending(std::span<const const_buffer> pieces) noexcept {
-    if (!sanitizers::any()) return;
+    if (!sanitizers::any()) [[likely]]
+        return;
     for (const const_buffer piece : pieces) sanitizers::note_read(piece.data(), piece.size());
     race_edges::before_sending();
 }

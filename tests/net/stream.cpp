@@ -104,6 +104,39 @@ TEST_FROM_ALL(Stream, UrgentDataDoesNotStallAReader) {
     EXPECT_EQ(read_all(ends.far, 4), "abcd");
 }
 
+// A reader that is used to waiting for replies does not try first, if others want to run. Here a
+// reply sometimes is there, with its event used up; and the others either go on or end at once.
+TEST(Stream, ReplyThatCameEarlyIsNotMissed) {
+    for (const bool others_go_on : {true, false}) {
+        run([others_go_on] {
+            with_each_stream([others_go_on](const link& ends) {
+                std::atomic<bool> finished = false;
+                crew partners;
+                partners.start([&] {
+                    for (int round = 0; round < 30; ++round) {
+                        EXPECT_EQ(read_all(ends.far, 1), "1");
+                        must(ends.far.write("ab"));
+                        EXPECT_EQ(read_all(ends.far, 1), "2");
+                    }
+                });
+                for (int i = 0; others_go_on && i < 2 * procs(); ++i) {
+                    partners.start([&] {
+                        while (!finished) yield();
+                    });
+                }
+                for (int round = 0; round < 30; ++round) {
+                    must(ends.near.write("1"));
+                    EXPECT_EQ(read_all(ends.near, 1), "a");
+                    must(ends.near.write("2"));
+                    partners.start([] {});
+                    EXPECT_EQ(read_all(ends.near, 1), "b");
+                }
+                finished = true;
+            });
+        });
+    }
+}
+
 TEST_FROM_ALL(Stream, WritingToAClosedPeerIsAnErrorAndNoSignal) {
     with_each_stream([](const link& ends) {
         crew partners;
