@@ -103,8 +103,8 @@ void court(shared_mutex_state& state, bool tries_for_bias) noexcept;
 /// Decides when that is worth its cost. The periods are odd so that locks used in turn all get one.
 [[gnu::always_inline]] inline void
 note_lone_read(shared_mutex_state& state, std::uint32_t& lone_reads, std::uint32_t user) noexcept {
-    constexpr std::uint32_t reopening_period = 67;
-    constexpr std::uint32_t courting_period = 123 * reopening_period;
+    constexpr std::uint32_t reopening_period = 5; // reads that cost as much as opening and shutting
+    constexpr std::uint32_t courting_period = 1649 * reopening_period;
     if (++lone_reads % reopening_period != 0) [[likely]]
         return;
     const bool tries = lone_reads % courting_period == 0;
