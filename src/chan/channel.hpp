@@ -68,6 +68,7 @@ struct alignas(cache_line) channel {
     wait_list stalled;                             // until it is no longer busy
     std::atomic<spare_cell*> spare_cells{nullptr}; // anyone pushes; only the busy operation pops
     void* allocation = nullptr;
+    bias_seat* passer = nullptr; // see lock_for()
 
     std::byte* ring() noexcept { return reinterpret_cast<std::byte*>(this + 1); }
 
@@ -85,6 +86,30 @@ struct alignas(cache_line) channel {
 };
 
 static_assert(sizeof(channel) == 2 * cache_line);
+
+/// Takes the lock, or passes it if the caller is favoured. Words have paths of their own for that.
+template <element_kind Kind>
+[[gnu::always_inline]] inline void lock_for(const runtime_call& call, channel& target) noexcept {
+    const worker* self = call.thread();
+    if (Kind == element_kind::word || self == nullptr || self->alerts.load(relaxed) != 0) {
+        target.lock.lock();
+    } else if (target.lock.try_pass(self->ticket)) {
+        target.passer = self->ticket.seat;
+    } else {
+        target.lock.lock();
+        if (target.capacity != 0) target.lock.court(self->held->index);
+    }
+}
+
+/// Ends either, or a plain lock().
+template <element_kind Kind>
+[[gnu::always_inline]] inline void unlock_for(channel& target) noexcept {
+    if (Kind != element_kind::word && target.passer != nullptr) {
+        bias_ticket{.seat = std::exchange(target.passer, nullptr)}.end_passing();
+    } else {
+        target.lock.unlock();
+    }
+}
 
 // For a channel of words that the caller has to itself. False unless only the buffer is concerned.
 

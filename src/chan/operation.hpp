@@ -48,7 +48,7 @@ public:
             if (!target_.busy) woken_.claim_from(target_.stalled, wait_outcome::retry);
             if (spent_cell_ != nullptr) retain(&target_); // a sender may drop its last handle
         }
-        target_.lock.unlock();
+        unlock_for<Kind>(target_);
         woken_.wake_all(call_, cause_);
         if (moves_objects && spent_cell_ != nullptr) {
             call_.leave();
@@ -210,7 +210,7 @@ private:
     bool while_busy(std::exception_ptr* failure, UsersCode code) noexcept {
         const preemption_hold hold(call_);
         target_.busy = true;
-        target_.lock.unlock();
+        unlock_for<Kind>(target_);
         call_.leave();
         bool succeeded = true;
         try {
@@ -220,7 +220,7 @@ private:
             succeeded = false;
         }
         call_.enter(mobility::stays);
-        target_.lock.lock();
+        lock_for<Kind>(call_, target_);
         target_.busy = false;
         return succeeded;
     }

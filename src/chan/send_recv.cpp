@@ -87,7 +87,7 @@ template <side Side>
         runtime_call call(mobility_of(mode));
         if (call.observed()) [[unlikely]]
             observe_use(call, *target, Side == side::send ? "sends" : "receives", site);
-        target->lock.lock();
+        lock_for<Kind>(call, *target);
         return exchange<Side, Kind>(call, *target, value, put, mode, &failure, site, limit);
     });
     if (failure) std::rethrow_exception(failure);
