@@ -14,12 +14,19 @@ import (
 
 type block [32]int64
 
+type record struct {
+	name   string
+	number int64
+}
+
 func init() {
 	word := func(i int64) int64 { return i }
 	text := func(i int64) string { return strconv.FormatInt(i, 10) }
 	length := func(s string) int64 { return int64(len(s)) }
 	workloads = append(workloads[:0], []workload{
 		{"strings", 2_000_000, perOp(carry(1, 128, text, length))},
+				{"records", 2_000_000, perOp(carry(1, 128, func(i int64) record { return record{text(i), i} },
+			func(r record) int64 { return length(r.name) + r.number }))},
 		{"blocks", 2_000_000, perOp(carry(1, 128, func(i int64) block { return block{31: i} },
 			func(b block) int64 { return b[31] }))},
 		{"pointers", 2_000_000, perOp(carry(1, 128, func(i int64) *int64 { return &i },
@@ -38,6 +45,7 @@ func init() {
 		{"semaphore", 4_000_000, perOp(semaphore)},
 		{"condition", 1_000_000, perOp(condition)},
 		{"task-group", 500_000, perOp(taskGroup)},
+				{"singleflight", 1_000_000, perOp(singleFlight)},
 		{"rwmutex-writes", 4_000_000, perOp(rwMutexWrites)},
 	}...)
 }
@@ -237,6 +245,34 @@ func taskGroup(n int) (int, int64) {
 		cancel(nil)
 	}
 	return n, slots[0]
+}
+
+// The standard library exports no singleflight. This is the least that merges calls.
+func singleFlight(n int) (int, int64) {
+	var lock sync.Mutex
+	running := map[int64]func() int64{}
+	share := func(key int64) int64 {
+		lock.Lock()
+		answer := running[key]
+		if answer == nil {
+			answer = sync.OnceValue(func() int64 {
+				runtime.Gosched()
+				lock.Lock()
+				defer lock.Unlock()
+				delete(running, key)
+				return key
+			})
+			running[key] = answer
+		}
+		lock.Unlock()
+		return answer()
+	}
+	return n, inParallel(100, func(int) (sum int64) {
+		for i := range int64(n / 100) {
+			sum += share(i % 10)
+		}
+		return
+	})
 }
 
 func rwMutexWrites(n int) (int, int64) {

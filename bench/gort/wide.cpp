@@ -34,6 +34,16 @@ int64_t strings(int64_t n) {
     return carry(n, 1, 128, [](int64_t i) { return std::to_string(i); }, std::ranges::ssize);
 }
 
+int64_t records(int64_t n) {
+    struct record {
+        std::string name;
+        int64_t number;
+    };
+    return carry(
+        n, 1, 128, [](int64_t i) { return record{std::to_string(i), i}; },
+        [](const record& one) { return std::ssize(one.name) + one.number; });
+}
+
 int64_t blocks(int64_t n) {
     using block = std::array<int64_t, 32>;
     const auto wrap = [](int64_t i) {
@@ -194,6 +204,21 @@ int64_t task_group(int64_t n) {
     return slots[0];
 }
 
+int64_t single_flight(int64_t n) {
+    gort::singleflight<int64_t, int64_t> flights;
+    return in_parallel(100, [&](int64_t) {
+        int64_t sum = 0;
+        for (int64_t i = 0; i < n / 100; ++i) {
+            const auto look_up = [key = i % 10] {
+                gort::yield();
+                return key;
+            };
+            sum += flights.call(i % 10, look_up).value;
+        }
+        return sum;
+    });
+}
+
 int64_t rw_mutex_writes(int64_t n) {
     gort::shared_mutex lock;
     int64_t writes = 0;
@@ -218,6 +243,7 @@ int64_t rw_mutex_writes(int64_t n) {
 std::span<const workload> wide_workloads() {
     static constexpr auto all = std::to_array<workload>({
         {"strings", 2'000'000, per_op<strings>},
+        {"records", 2'000'000, per_op<records>},
         {"blocks", 2'000'000, per_op<blocks>},
         {"pointers", 2'000'000, per_op<pointers>},
         {"capacity-1", 2'000'000, per_op<words<1, 1>>},
@@ -234,6 +260,7 @@ std::span<const workload> wide_workloads() {
         {"semaphore", 4'000'000, per_op<semaphore>},
         {"condition", 1'000'000, per_op<condition>},
         {"task-group", 500'000, per_op<task_group>},
+        {"singleflight", 1'000'000, per_op<single_flight>},
         {"rwmutex-writes", 4'000'000, per_op<rw_mutex_writes>},
     });
     return all;
