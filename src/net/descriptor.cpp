@@ -140,7 +140,7 @@ void descriptor::turn::queue_for_turn(runtime_call& call) noexcept {
 }
 
 void descriptor::turn::back_off() noexcept {
-    pause_ = std::clamp(2 * pause_, millisecond, 100 * millisecond);
+    pause_ = std::clamp(2 * pause_, 20 * microsecond, 100 * millisecond);
     retry_at_ = real_now() + pause_;
 }
 
@@ -171,7 +171,7 @@ void descriptor::turn::back_off() noexcept {
         }
         if (blocked && awaits_reply_) slot.replies_lag = true;
         const bool must_wait = blocked || (drained_ && may_skip_attempt(call));
-        if (!must_wait || slot.ready[side_] || (retry_at_ != never && retry_at_ <= call.now())) {
+        if (!must_wait || (retry_at_ == never ? slot.ready[side_] : retry_at_ <= call.now())) {
             slot.ready[side_] = drained_ = false;
             retry_at_ = never;
             return {};

@@ -129,6 +129,7 @@ public:
     void note_drained() noexcept { drained_ = true; }
 
     /// For an obstacle whose end brings no event: the next wait is short, and each one longer.
+    /// No event cuts it short, since the failed call may itself have made one.
     void back_off() noexcept;
 
 private:

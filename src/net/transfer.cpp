@@ -192,8 +192,12 @@ packet_socket::receive_from(const context& ctx, mutable_buffer into, site where)
     before_sending({&bytes, 1});
     const native_address target(to, state->kind.family);
     descriptor::turn writing(state->file, io_side::write, ctx, where);
-    const result<std::size_t> size = writing.attempt(
-        [&](int number) { return send(number, bytes, target.get(), target.size()); });
+    const result<std::size_t> size = writing.attempt([&](int number) {
+        const long sent = send(number, bytes, target.get(), target.size());
+        // Linux tells only a connected sender when the receiver's queue has room again.
+        if (sent == -EAGAIN && state->kind.family == AF_UNIX) writing.back_off();
+        return sent;
+    });
     if (!size) return std::unexpected(size.error());
     return {};
 }

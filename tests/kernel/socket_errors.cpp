@@ -38,5 +38,22 @@ TEST(SocketError, LookUpWithoutDescriptorsSaysSo) {
     });
 }
 
+TEST(SocketError, SendingToAFullUnixQueueDoesNotSpin) {
+    const auto open = [](const char* role) {
+        const std::string name = "@gort-" + std::to_string(::getpid()) + role;
+        return must(net::listen_packet(net::unix_datagram, name));
+    };
+    const net::packet_socket from = open("from");
+    const net::packet_socket to = open("to");
+    const auto used_before = processor_time();
+    const cancel_scope limited = with_timeout({}, 500ms);
+    run([&] {
+        while (from.send_to(limited, "x", to.local_address())) {
+        }
+    });
+    EXPECT_TRUE(limited.err());
+    EXPECT_LT(processor_time() - used_before, 100ms);
+}
+
 } // namespace
 } // namespace gort::test
