@@ -172,8 +172,12 @@ int poller::control(int number, const poll_slot& slot, std::uint32_t events, boo
         return -system_call(SYS_epoll_ctl, epoll_, modify ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, number,
                             &wanted);
     };
-    const long error = attempt(known);
-    return static_cast<int>(error == (known ? ENOENT : EEXIST) ? attempt(!known) : error);
+    long error = attempt(known);
+    if (error == (known ? ENOENT : EEXIST)) error = attempt(!known);
+    if (error == ENOSPC && !reported_limit_.exchange(true, relaxed)) {
+        report("cannot wait on another descriptor: fs.epoll.max_user_watches is reached");
+    }
+    return static_cast<int>(error);
 }
 
 bool poller::poll(runtime_call& call) noexcept {
@@ -184,6 +188,7 @@ bool poller::poll(runtime_call& call) noexcept {
     const long count =
         inline_system_call(SYS_epoll_pwait, epoll_, batch.data(), batch.size(), 0, nullptr, 0);
     if (count == -EBADF || count == -EINVAL) fatal("the program closed the poller's descriptor");
+    if (count < 0 && count != -EINTR) fatal_refusal("epoll_pwait", static_cast<int>(-count));
 
     deliver(call, std::span(batch).first(static_cast<std::size_t>(std::max(count, 0L))), false);
     return count == std::ssize(batch);

@@ -108,6 +108,8 @@ private:
                                   bool known) noexcept;
     poll_slot* add_chunk(std::size_t index) noexcept;
 
+    std::atomic<bool> reported_limit_{false}; // whose error speaks of a full device
+
     // Written under the lock.
     short_lock lock_;
     std::atomic<bool> is_open_{false};

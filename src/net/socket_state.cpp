@@ -111,13 +111,13 @@ net::setup_result<socket_kind> prepare_to_adopt(int number, socket_role role) {
     const long type = int_option(number, SO_TYPE);
     std::error_code error = type < 0 ? kernel_error(-type) : check_role(number, type, role);
     if (!error) error = kernel_error(real_poller().start());
+    const int on = 1;
+    if (!error) error = kernel_error(-system_call(SYS_fcntl, number, F_SETFD, FD_CLOEXEC));
+    if (!error) error = kernel_error(-system_call(SYS_ioctl, number, FIONBIO, &on));
     if (error) {
         return std::unexpected(
             net::setup_error(error, "adopt descriptor " + std::to_string(number)));
     }
-    const int on = 1;
-    system_call(SYS_ioctl, number, FIONBIO, &on);
-    system_call(SYS_fcntl, number, F_SETFD, FD_CLOEXEC);
     return socket_kind{static_cast<int>(int_option(number, SO_DOMAIN)), static_cast<int>(type)};
 }
 

@@ -3,6 +3,8 @@
 #include "support/process.hpp"
 #include "support/sandbox.hpp"
 
+#include <sys/socket.h>
+
 namespace gort::test {
 namespace {
 
@@ -53,6 +55,36 @@ TEST(SocketError, SendingToAFullUnixQueueDoesNotSpin) {
     });
     EXPECT_TRUE(limited.err());
     EXPECT_LT(processor_time() - used_before, 100ms);
+}
+
+TEST(SocketError, RefusedPollingIsFatalInsteadOfASpin) {
+    expect_ending({is_fatal, {"refuses epoll_pwait"}}, [] {
+        refuse_call(SYS_epoll_pwait);
+        const auto ends = must(net::connected_pair());
+        std::array<char, 1> byte{};
+        const cancel_scope limited = with_timeout({}, hang_limit);
+        crew reader;
+        reader.park([&] { static_cast<void>(ends.first.read(limited, byte)); });
+        must(ends.second.write("x"));
+    });
+}
+
+TEST(SocketError, TheLimitOnWatchesIsNamed) {
+    expect_ending({testing::ExitedWithCode(0), {"max_user_watches"}}, [] {
+        refuse_call(SYS_epoll_ctl, ENOSPC);
+        const auto ends = must(net::connected_pair());
+        std::array<char, 1> byte{};
+        EXPECT_EQ(code_of(ends.first.read(byte)), std::errc::no_space_on_device);
+    });
+}
+
+TEST(SocketError, ASocketThatWouldStayBlockingIsNotAdopted) {
+    in_fresh_process([] {
+        std::array<int, 2> ends{};
+        ASSERT_EQ(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), 0);
+        refuse_call(SYS_ioctl);
+        EXPECT_EQ(code_of(net::connection::adopt(ends[0])), std::errc::operation_not_permitted);
+    });
 }
 
 } // namespace
