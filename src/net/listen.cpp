@@ -34,7 +34,7 @@ result<Handle> bind_to(const address& where, protocol_traits traits, listen_opti
     if (outcome == 0) outcome = system_call(SYS_bind, number, where.native(), where.native_size());
     if (outcome == 0) {
         state.local = address_from(SYS_getsockname, number);
-        state.removes_path = family == AF_UNIX && !where.host().starts_with('@');
+        if (family == AF_UNIX && !where.host().starts_with('@')) state.own_bound_file();
     }
     if (outcome == 0 && traits.type != SOCK_DGRAM) {
         // The kernel cuts it down to net.core.somaxconn.

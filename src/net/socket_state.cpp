@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include <algorithm>
@@ -32,15 +33,33 @@ std::error_code check_role(int number, long type, socket_role role) noexcept {
     return kernel_error(-system_call(SYS_getpeername, number, &peer.bytes, &peer.size));
 }
 
+using socket_path = std::array<char, sizeof(sockaddr_un::sun_path) + 1>;
+
+socket_path path_of(const net::address& where) noexcept {
+    socket_path path{};
+    std::ranges::copy(reinterpret_cast<const sockaddr_un*>(where.native())->sun_path, path.begin());
+    return path;
+}
+
+std::pair<dev_t, ino_t> file_at(const socket_path& path) noexcept {
+    struct stat status{};
+    system_call(SYS_newfstatat, AT_FDCWD, path.data(), &status, AT_SYMLINK_NOFOLLOW);
+    return {status.st_dev, status.st_ino};
+}
+
 } // namespace
+
+void socket_state::own_bound_file() noexcept {
+    bound_file = file_at(path_of(local));
+    removes_path = true;
+}
 
 bool socket_state::close(std::source_location site) noexcept {
     // First, or the file of the next listener at this path could be the one removed.
     if (removes_path.load(relaxed) && removes_path.exchange(false, relaxed)) {
-        std::array<char, sizeof(sockaddr_un::sun_path) + 1> path{};
-        std::ranges::copy(reinterpret_cast<const sockaddr_un*>(local.native())->sun_path,
-                          path.begin());
-        system_call(SYS_unlinkat, AT_FDCWD, path.data(), 0);
+        // A successor may have taken the path, or the working directory may have changed.
+        const socket_path path = path_of(local);
+        if (file_at(path) == bound_file) system_call(SYS_unlinkat, AT_FDCWD, path.data(), 0);
     }
     return file.close(site);
 }

@@ -30,6 +30,9 @@ struct socket_state {
     explicit socket_state(std::shared_ptr<memory_end> end) noexcept
         : file(std::move(end)), kind{AF_UNSPEC, SOCK_STREAM} {}
 
+    /// After binding to a path: closing removes that file, if the path still leads to it.
+    void own_bound_file() noexcept;
+
     /// False if it was closed already.
     bool close(std::source_location site) noexcept;
 
@@ -42,6 +45,7 @@ struct socket_state {
     socket_kind kind;
     net::address local;
     net::address remote;
+    std::pair<dev_t, ino_t> bound_file;
 };
 
 struct socket_access {

@@ -87,5 +87,16 @@ TEST(SocketError, ASocketThatWouldStayBlockingIsNotAdopted) {
     });
 }
 
+TEST(SocketError, ClosingLeavesASuccessorsFile) {
+    const std::string path = testing::TempDir() + "gort-door-" + std::to_string(::getpid());
+    const net::listener old = must(net::listen(net::unix_stream, path));
+    ASSERT_EQ(::unlink(path.c_str()), 0);
+    const net::listener successor = must(net::listen(net::unix_stream, path));
+    old.close();
+    EXPECT_TRUE(net::dial(net::unix_stream, path));
+    successor.close();
+    EXPECT_NE(::access(path.c_str(), F_OK), 0);
+}
+
 } // namespace
 } // namespace gort::test
