@@ -1,9 +1,11 @@
 #include "base/signal_stack.hpp"
 
 #include "base/pages.hpp"
+#include "base/report.hpp"
 
 #include <sys/mman.h>
 
+#include <cerrno>
 #include <cstddef>
 
 namespace gort::detail {
@@ -16,8 +18,10 @@ constexpr std::size_t signal_stack_size = std::size_t{128} << 10;
 signal_stack::signal_stack() noexcept {
     own_.ss_size = signal_stack_size;
     own_.ss_sp = map_pages(signal_stack_size, "a signal stack", MAP_STACK | MAP_NORESERVE);
-    mprotect(own_.ss_sp, page_size(), PROT_NONE);
-    sigaltstack(&own_, &previous_);
+    if (mprotect(own_.ss_sp, page_size(), PROT_NONE) != 0) {
+        out_of_memory("a signal stack's guard", page_size(), errno);
+    }
+    if (sigaltstack(&own_, &previous_) != 0) fatal_refusal("sigaltstack", errno);
 }
 
 signal_stack::~signal_stack() {

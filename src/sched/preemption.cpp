@@ -1,11 +1,13 @@
 #include "sched/preemption.hpp"
 
+#include "base/report.hpp"
 #include "base/signal_chain.hpp"
 #include "base/system.hpp"
 #include "sched/debug_seam.hpp"
 #include "sched/runtime_call.hpp"
 #include "stack/call_trace.hpp"
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <mutex>
@@ -78,7 +80,14 @@ long create_sampling_timer(clockid_t clock, int thread) noexcept {
 
 void preemption_timer::create() noexcept {
     const long made = create_timer(CLOCK_THREAD_CPUTIME_ID, gettid(), &chain);
-    if (made >= 0) id_ = static_cast<int>(made);
+    constinit static std::atomic<bool> reported{false};
+    if (made >= 0) {
+        id_ = static_cast<int>(made);
+    } else if (!reported.exchange(true, relaxed)) {
+        report("cannot make a timer (%s; RLIMIT_SIGPENDING, ulimit -i, is %s), so goroutines that "
+               "only compute may use more cores than gort::procs()",
+               error_text(static_cast<int>(-made)), limit_text(RLIMIT_SIGPENDING).c_str());
+    }
 }
 
 // The kernel numbers timers in sequence, so a late fire_after() cannot reach another one.

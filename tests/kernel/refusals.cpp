@@ -83,6 +83,13 @@ TEST(Refusal, OfThreadClocksIsFatalInsteadOfAStall) {
     });
 }
 
+TEST(Refusal, OfASignalStackIsFatalInsteadOfUnexplainedOverflows) {
+    expect_ending({is_fatal, {"refuses sigaltstack"}}, [] {
+        refuse_call(SYS_sigaltstack);
+        run([] {});
+    });
+}
+
 TEST(Refusal, OfTimersLeavesRunningStacksInAFatalDump) {
     expect_ending({is_fatal, {"not locked", "landmark::outer"}}, [] {
         refuse_call(SYS_timer_create, EAGAIN);

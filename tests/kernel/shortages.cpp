@@ -85,5 +85,12 @@ TEST(StandardError, ThatIsNonBlockingLosesNothing) {
     });
 }
 
+TEST(Shortage, OfTimersIsNamed) {
+    expect_ending({testing::ExitedWithCode(0), {"RLIMIT_SIGPENDING, ulimit -i, is 0"}}, [] {
+        set_soft_limit(RLIMIT_SIGPENDING, 0);
+        run([] {});
+    });
+}
+
 } // namespace
 } // namespace gort::test

@@ -1,27 +1,12 @@
 // Programs and containers that deny gort its signal, or a system call.
 #include "stalls/support.hpp"
-
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
+#include "support/sandbox.hpp"
 
 #include <csignal>
 #include <future>
 
 namespace gort::test {
 namespace {
-
-/// For this thread and those that it starts.
-void refuse_call(unsigned number) {
-    std::array<sock_filter, 4> rules{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
-                                      {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, number},
-                                      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | EPERM},
-                                      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}}};
-    const sock_fprog program{rules.size(), rules.data()};
-    ASSERT_EQ(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-    ASSERT_EQ(::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
-}
 
 void expect_progress(const std::function<void()>& prepare_hog = [] {}) {
     std::promise<void> release;
@@ -46,7 +31,7 @@ void block_all_signals() {
 TEST(Restricted, ProgressWithoutMembarrierTimersOrProc) {
     for (const int number : {SYS_membarrier, SYS_timer_create, SYS_openat, SYS_sched_setattr}) {
         in_fresh_process([number] {
-            refuse_call(static_cast<unsigned>(number));
+            refuse_call(number);
             expect_progress();
         });
     }
