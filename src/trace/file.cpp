@@ -7,10 +7,8 @@
 #include "trace/sites.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <cerrno>
 #include <system_error>
@@ -65,18 +63,7 @@ destination::~destination() {
 
 // The writer thread blocks all signals, so a closed pipe is only an error.
 int destination::write(std::span<const std::byte> bytes) const noexcept {
-    while (!bytes.empty()) {
-        const long count = system_call(SYS_write, descriptor_, bytes.data(), bytes.size());
-        if (count >= 0) {
-            bytes = bytes.subspan(static_cast<std::size_t>(count));
-        } else if (count == -EAGAIN) {
-            pollfd writable{descriptor_, POLLOUT, 0};
-            poll(&writable, 1, -1);
-        } else if (count != -EINTR) {
-            return static_cast<int>(-count);
-        }
-    }
-    return 0;
+    return write_all(descriptor_, bytes);
 }
 
 void destination::fail(int error) const {
