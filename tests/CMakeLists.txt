@@ -61,6 +61,7 @@ gort_add_tests(gort-tests FILES
     behaviour/close.cpp
     behaviour/contention.cpp
     behaviour/elements.cpp
+    behaviour/float_mode.cpp
     behaviour/goroutine.cpp
     behaviour/scheduler.cpp
     behaviour/select.cpp

@@ -117,6 +117,7 @@ void return_to_loop(worker& thread, goroutine& self, goroutine* next) noexcept {
     for (;;) {
         call.thread()->current = self;
         *call.thread()->exceptions = {};
+        call.thread()->first_float_mode.impose();
         note_running(*call.thread());
         call.leave();
         if ((self->needs & (switch_needs::driver | switch_needs::timed)) == 0) [[likely]] {

@@ -18,6 +18,7 @@ worker::worker(scheduler& its_owner) noexcept
 void worker::bind() noexcept {
     errno_slot = &errno;
     exceptions = reinterpret_cast<exception_state*>(abi::__cxa_get_globals());
+    first_float_mode = float_mode::current();
     fiber.adopt_thread();
     gort_this_worker = this;
     asm volatile("" ::: "memory"); // this_worker() reads it unseen

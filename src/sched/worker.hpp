@@ -12,6 +12,7 @@
 #include "sched/preemption.hpp"
 #include "sched/tenure.hpp"
 #include "sched/trace_seam.hpp"
+#include "stack/float_mode.hpp"
 
 #include <pthread.h>
 
@@ -53,6 +54,7 @@ struct alignas(cache_line) worker : tenure {
     bool has_short_slices = false;
     bool vacating = false;       // about to sleep: the next worker that it wakes can have its core
     goroutine* pinned = nullptr; // the only one that it may run
+    float_mode first_float_mode{}; // the thread's own, in which every goroutine starts
     std::uint32_t pins = 0;
     std::uint32_t lone_reads = 0; // of shared mutexes
     alignas(cache_line) trace::stream trace;
