@@ -3,8 +3,8 @@
 // one.
 #pragma once
 
+#include "base/trace_format.hpp"
 #include "sched/observers.hpp"
-#include "trace/format.hpp"
 
 #include <cstddef>
 #include <cstdint>

@@ -1,7 +1,7 @@
 // Writing the numbers and texts of docs/trace-format.md. The caller sees to the room.
 #pragma once
 
-#include "trace/format.hpp"
+#include "base/trace_format.hpp"
 
 #include <gort/trace.hpp>
 

@@ -23,7 +23,6 @@ foreach(source IN LISTS sources)
         message(FATAL_ERROR "docs/architecture.md has no row for src/${own}")
     endif()
     file(STRINGS ${ROOT}/src/${source} lines REGEX "^#include \"")
-    list(REMOVE_ITEM lines "#include \"trace/format.hpp\"") # only numbers
     foreach(line IN LISTS lines)
         string(REGEX REPLACE "^#include \"([^/]*)/.*" "\\1" other "${line}")
         if(NOT layer_of_${other} LESS_EQUAL layer_of_${own})

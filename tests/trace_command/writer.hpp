@@ -5,7 +5,7 @@
 //     const memory_file file(trace.finish(100));
 #pragma once
 
-#include "trace/format.hpp"
+#include "base/trace_format.hpp"
 
 #include <initializer_list>
 #include <map>

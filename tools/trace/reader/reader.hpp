@@ -6,7 +6,7 @@
 //     }
 #pragma once
 
-#include "trace/format.hpp"
+#include "base/trace_format.hpp"
 
 #include <cstdint>
 #include <functional>
