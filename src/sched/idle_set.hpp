@@ -131,6 +131,12 @@ public:
         }
     }
 
+    /// After the usual number of threads has fallen: has the sleepers ask again when to retire.
+    void review_retirements() {
+        const std::lock_guard hold(lock_);
+        for (sleeper* one = top_; one != nullptr; one = one->below) host_.unblock(*one, false);
+    }
+
     /// Whether the summons behind a request_thread() has found no other worker since.
     [[nodiscard]] bool needs_thread() {
         const std::lock_guard hold(lock_);
@@ -208,9 +214,10 @@ private:
         if (hold.owns_lock()) hold.unlock();
         notify_if_work(&self);
 
-        nanos retirement = host_.retirement_time();
+        nanos retirement = never;
         bool has_events = false;
         for (hold.lock(); self.enlisted; hold.lock()) {
+            if (retirement == never) retirement = host_.retirement_time();
             const bool watching = watcher_ == &self;
             const nanos deadline = watching ? watch_deadline_.load(relaxed) : retirement;
             const bool due = deadline != never && deadline <= host_.now();

@@ -39,6 +39,7 @@ std::uint32_t scheduler::set_procs(proc_setting setting) noexcept {
         if (!try_shelve(*one)) one->next_idle = std::exchange(kept, one);
     }
     while (kept != nullptr) idle.release(*std::exchange(kept, kept->next_idle));
+    idle.review_retirements();
     return earlier;
 }
 

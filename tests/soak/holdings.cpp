@@ -60,7 +60,7 @@ std::vector<holding> take_stock() {
     malloc_trim(0);
     const metrics_snapshot runtime = read_metrics();
     // Each keeps a thread, with a timer, a stack and malloc's cache.
-    const count workers = std::max(runtime.procs, 16);
+    const count workers = runtime.procs;
     return {
         {"goroutines", static_cast<count>(runtime.goroutines()), 0},
         {"threads", entries_of("/proc/self/task"), 0, workers + 2},

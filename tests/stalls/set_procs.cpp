@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <filesystem>
+#include <latch>
 
 namespace gort::test {
 namespace {
@@ -74,6 +75,21 @@ TEST_F(SetProcs, ChangingItUnderTrafficLosesNothing) {
         int sum = 0;
         for (int i = 0; i < 16'000; ++i) sum += values.recv().value_or(0);
         EXPECT_EQ(sum, 16 * 500'500);
+    });
+}
+
+TEST(FewerProcs, EndThreadsThatWereAsleepAlready) {
+    in_fresh_process([] {
+        const std::size_t before = thread_count();
+        set_procs(32);
+        std::latch each_has_a_thread(6);
+        wait_group group;
+        for (int i = 0; i < 6; ++i) group.go([&] { each_has_a_thread.arrive_and_wait(); });
+        group.wait();
+        sleep_for(100ms);
+        set_procs(1);
+        // A worker, the monitor and the janitor.
+        EXPECT_TRUE(eventually([&] { return thread_count() <= before + 3; }));
     });
 }
 
