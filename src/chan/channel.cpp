@@ -1,7 +1,6 @@
 // Making, sharing and destroying channels.
 #include "chan/channel.hpp"
 
-#include "base/aligned_new.hpp"
 #include "base/report.hpp"
 #include "chan/race_edges.hpp"
 #include "sched/border.hpp"
@@ -53,11 +52,9 @@ void destroy_objects(channel& dead) noexcept {
     for (; dead.count != 0; dead.pop_slot()) {
         void* cell = from_bytes<void*>(dead.head_slot());
         dead.type->destroy(cell);
-        delete_aligned(cell, dead.type->alignment);
+        spare_cells::let_go(*dead.type, cell);
     }
-    for (spare_cell* cell = dead.spare_cells.load(relaxed); cell != nullptr;) {
-        delete_aligned(std::exchange(cell, cell->next), dead.type->alignment);
-    }
+    dead.spares.clear(*dead.type);
 }
 
 void destroy(channel& dead) noexcept {
@@ -123,27 +120,6 @@ std::size_t size_of(channel* target) noexcept {
 
 std::size_t capacity_of(const channel* target) noexcept {
     return target != nullptr ? target->capacity : 0;
-}
-
-void* take_cell(channel& owner) {
-    // Acquire pairs with the release in recycle_cell(). With one popper there is no ABA.
-    spare_cell* cell = owner.spare_cells.load(acquire);
-    while (cell != nullptr) {
-        if (owner.spare_cells.compare_exchange_weak(cell, cell->next, acquire)) return cell;
-    }
-    const element_type& type = *owner.type;
-    return new_aligned(std::max(type.size, sizeof(spare_cell)), type.alignment);
-}
-
-void recycle_cell(channel& owner, void* cell) noexcept {
-    // To a sanitizer, a reused cell would look like memory that two goroutines race for.
-    if (sanitizers::any()) {
-        delete_aligned(cell, owner.type->alignment);
-        return;
-    }
-    auto* spare = new (cell) spare_cell{owner.spare_cells.load(relaxed)};
-    while (!owner.spare_cells.compare_exchange_weak(spare->next, spare, release_order, relaxed)) {
-    }
 }
 
 void observe_use(runtime_call& call, const channel& target, const char* action,

@@ -14,6 +14,7 @@
 
 #include "base/published.hpp"
 #include "base/system.hpp"
+#include "chan/cells.hpp"
 #include "sched/processor_bias.hpp"
 #include "sched/wait.hpp"
 
@@ -42,10 +43,6 @@ public:
 
 using channel_lock = biased_lock<processors_as_users>;
 
-struct spare_cell {
-    spare_cell* next;
-};
-
 struct alignas(cache_line) channel {
     // The first line is all that a buffered operation touches, besides its slot.
     channel_lock lock;
@@ -63,10 +60,10 @@ struct alignas(cache_line) channel {
 
     std::atomic<std::size_t> references{1};
     const element_type* type = nullptr;
-    channel_feed* feed = nullptr;                  // lives where the ring would
-    std::uint64_t made_in = 0;                     // a simulation's run
-    wait_list stalled;                             // until it is no longer busy
-    std::atomic<spare_cell*> spare_cells{nullptr}; // anyone pushes; only the busy operation pops
+    channel_feed* feed = nullptr; // lives where the ring would
+    std::uint64_t made_in = 0;    // a simulation's run
+    wait_list stalled;            // until it is no longer busy
+    spare_cells spares;
     void* allocation = nullptr;
     bias_seat* passer = nullptr; // see lock_for()
 
@@ -134,10 +131,6 @@ template <element_kind Kind>
 
 /// An unbuffered channel of words, with room for a feed of `feed_size` bytes in place of its ring.
 channel& make_fed_channel(const element_type& type, std::size_t feed_size);
-
-// Cells, used outside the runtime.
-void* take_cell(channel& owner);
-void recycle_cell(channel& owner, void* cell) noexcept;
 
 /// Many waiters are woken in batches, so that a lock is held briefly and each waiter is woken while
 /// it is in the cache.

@@ -44,17 +44,20 @@ public:
     }
 
     [[gnu::always_inline]] void finish() noexcept {
+        const element_type* type = nullptr; // a sender may drop the last handle after the unlock
         if constexpr (moves_objects) {
             if (!target_.busy) woken_.claim_from(target_.stalled, wait_outcome::retry);
-            if (spent_cell_ != nullptr) retain(&target_); // a sender may drop its last handle
+            type = target_.type;
+            // To a sanitizer, a reused cell would look like memory that two goroutines race for.
+            if (spent_cell_ != nullptr && !call_.observed())
+                target_.spares.keep(*type, spent_cell_);
         }
         unlock_for<Kind>(target_);
         woken_.wake_all(call_, cause_);
         if (moves_objects && spent_cell_ != nullptr) {
             call_.leave();
-            target_.type->destroy(spent_cell_);
-            recycle_cell(target_, spent_cell_);
-            release(&target_);
+            type->destroy(spent_cell_);
+            spare_cells::let_go(*type, spent_cell_);
             call_.enter(mobility::stays);
         }
     }
@@ -196,18 +199,18 @@ private:
     }
 
     void* move_into_cell(void* value) {
-        void* cell = take_cell(target_);
+        void* cell = target_.spares.take(*target_.type);
         try {
             target_.type->move_construct(cell, value);
         } catch (...) {
-            recycle_cell(target_, cell);
+            spare_cells::let_go(*target_.type, cell);
             throw;
         }
         return cell;
     }
 
     template <class UsersCode>
-    bool while_busy(std::exception_ptr* failure, UsersCode code) noexcept {
+    [[gnu::always_inline]] bool while_busy(std::exception_ptr* failure, UsersCode code) noexcept {
         const preemption_hold hold(call_);
         target_.busy = true;
         unlock_for<Kind>(target_);
