@@ -70,7 +70,7 @@ public:
 
     /// Counts a socket, or a wait on another descriptor.
     void count_user(int change) noexcept {
-        users_.fetch_add(static_cast<std::size_t>(change), relaxed);
+        users_.count.fetch_add(static_cast<std::size_t>(change), relaxed);
     }
 
     // Under the slot's lock. Those that return an int return an error number, or zero.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/nanos.hpp"
+#include "base/system.hpp"
 
 #include <atomic>
 #include <cstddef>
@@ -18,7 +19,7 @@ public:
 
     /// A glance. While this is false, no event matters to anyone.
     [[nodiscard]] bool is_in_use() const noexcept {
-        return users_.load(std::memory_order_relaxed) != 0;
+        return users_.count.load(std::memory_order_relaxed) != 0;
     }
 
     /// Wakes those who wait for a batch of pending events. True if more may be pending. Any number
@@ -38,7 +39,10 @@ protected:
     constexpr event_source() = default;
     ~event_source() = default;
 
-    std::atomic<std::size_t> users_{0};
+    /// In a cache line of its own, since each opening and closing writes it.
+    struct alignas(cache_line) {
+        std::atomic<std::size_t> count{0};
+    } users_;
 };
 
 } // namespace gort::detail

@@ -33,8 +33,11 @@ void event_watch::interrupt(const event& alarm) noexcept {
 }
 
 void event_watch::poll(runtime_call& call, nanos now) noexcept {
-    polled_at_ = now;
-    pending_ = source_.load(acquire)->poll(call);
+    // Every processor reads these, and searchers poll in a tight loop.
+    constexpr nanos precision = 10 * microsecond;
+    if (now - polled_at_ >= precision) polled_at_ = now;
+    const bool pending = source_.load(acquire)->poll(call);
+    if (pending_ != pending) pending_ = pending;
 }
 
 } // namespace gort::detail
