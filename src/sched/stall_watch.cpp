@@ -11,7 +11,8 @@ namespace {
 constexpr nanos stall_time = 2 * millisecond;
 /// A blocked thread loses even a processor that nothing waits for, so that the monitor can sleep.
 constexpr nanos longest_block = 10 * millisecond;
-/// Two kernel ticks at 100 Hz. Then the signal must be masked, or its handler replaced.
+/// Two kernel ticks at 100 Hz. Then the signal is masked, its handler has been replaced, or the
+/// thread shares its core and no tick has found it running.
 constexpr nanos signal_grace = 20 * millisecond;
 
 } // namespace
