@@ -61,6 +61,7 @@ constexpr std::ptrdiff_t unwinding_room = 8 << 10;
 constinit tally_gate wait_gate;
 constinit wait_threshold threshold;
 constinit published<nanos> waits_count_from;
+constinit std::atomic<std::uint8_t> profile_number{0};
 
 class blocked_source final : public profile_source {
 public:
@@ -68,6 +69,7 @@ public:
         call_trace first;
         trace_caller(first); // the unwinder's first use needs more of a stack
         waits_count_from = began_at_;
+        ++profile_number;
         threshold.reset(began_at_);
         wait_gate.open(tally_);
         observers::add(observers::wait_profile);
@@ -113,10 +115,16 @@ private:
 
 } // namespace
 
+void note_ended_wait(goroutine& parked) noexcept {
+    parked.ended_wait = parked.state;
+    parked.ended_in_profile = profile_number.load(relaxed);
+}
+
 void profile_ended_wait(runtime_call& call) noexcept {
     goroutine& self = *call.current();
     const goroutine_state reason = std::exchange(self.ended_wait, goroutine_state::free);
     if (reason == goroutine_state::free || call.driven_by() != nullptr) return;
+    if (self.ended_in_profile != profile_number.load(relaxed)) return;
 
     const nanos now = real_now();
     const nanos waited = now - std::max<nanos>(self.waiting->since, waits_count_from);

@@ -9,6 +9,7 @@ namespace gort::detail {
 
 class runtime_call;
 class scheduler;
+struct goroutine;
 struct worker;
 
 /// A deadlock always includes the main thread, so that one looks for it, while it waits in gort.
@@ -41,6 +42,8 @@ void answer_stack_request(worker& self, const void* signal_context) noexcept;
 
 /// In the handler of the same signal, when it comes from a sampling timer.
 void take_processor_sample(int periods, const void* signal_context) noexcept;
+/// With observers::wait_profile, as `parked` is woken.
+void note_ended_wait(goroutine& parked) noexcept;
 /// With observers::wait_profile, as the current goroutine comes back from a wait. It may leave the
 /// call for a moment, and so lose its processor.
 void profile_ended_wait(runtime_call& call) noexcept;

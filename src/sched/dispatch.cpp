@@ -185,7 +185,7 @@ goroutine* respect_pins(worker& thread, goroutine* next) noexcept {
 } // namespace
 
 void wake_observed(runtime_call& call, goroutine& parked, wake_cause cause) noexcept {
-    parked.ended_wait = parked.state;
+    if (observers::has(observers::wait_profile)) note_ended_wait(parked);
     trace::woken(call.thread(), parked, queue_for(call, parked), cause);
     enqueue(call, parked, [&](processor& held) {
         // Under the race detector a program should not pass because of one habitual order.

@@ -94,6 +94,7 @@ struct alignas(cache_line) goroutine : pooled, resumable {
     bool hands_over = false;
     /// Left by its waker for the profile of blocked time, if that runs.
     goroutine_state ended_wait = goroutine_state::free;
+    std::uint8_t ended_in_profile = 0; // one may stop before the goroutine has run
     std::uint16_t preemption_holds = 0;
     wait_note* waiting = nullptr; // valid while it waits
 

@@ -217,6 +217,30 @@ TEST(BlockedProfile, CountsThePartOfEachWaitThatLiesWithinIt) {
     EXPECT_NEAR(unended.milliseconds, 7 * whole, 0.01);
 }
 
+TEST(BlockedProfile, LeavesOutAWaitThatAnotherObserverSawEnd) {
+    const int usual = set_procs(1);
+    const profile taken = run([] {
+        semaphore gate(1);
+        gate.acquire();
+        const chan<unit> go_on;
+        wait_group group;
+        {
+            const goroutine_hooks other({});
+            group.go([&] { gate.acquire(), go_on.recv(); });
+            EXPECT_TRUE(eventually([] { return read_metrics().goroutines("semaphore") == 1; }));
+            gate.release();
+            EXPECT_TRUE(eventually([] { return read_metrics().goroutines("chan_recv") == 1; }));
+        }
+        go_on.send({});
+        profiler running(profile_kind::blocked_time);
+        planted::compute(1ms);
+        group.wait();
+        return running.stop();
+    });
+    set_procs(usual);
+    for (const profile::sample& one : taken.samples) EXPECT_NE(one.state, "semaphore");
+}
+
 TEST(BlockedProfile, EstimatesManyShortWaits) {
     profiler running(profile_kind::blocked_time);
     std::atomic<std::int64_t> waited{0};

@@ -90,7 +90,7 @@ count profiles(dice& random) {
     const sleepers waiting("profiled", size);
     require(count_in(profile_goroutines(), sleepers::state) == size);
     sleep_for(4 * a_moment(random));
-    require(count_in(blocked.stop(), sleepers::state) >= size);
+    require(count_in(blocked.stop(), sleepers::state) == size);
     return size + count_in(computing.stop(), "");
 }
 
