@@ -129,7 +129,7 @@ guard_method choose_guard_method() {
 }
 
 // Whatever is not done here happens when each stack is first used.
-void prepare_stacks(std::span<stack> fresh, bool touch) noexcept {
+void prepare_stacks(std::span<stack> fresh) noexcept {
     if (method != guard_method::regions) return;
     const long self = system_call(SYS_pidfd_open, getpid(), 0);
     if (self < 0) return;
@@ -137,11 +137,9 @@ void prepare_stacks(std::span<stack> fresh, bool touch) noexcept {
     if (advise_all(self, fresh, madvise_guard_install, guard_of)) {
         for (stack& one : fresh) one.guard.store(guard_state::idle, std::memory_order_relaxed);
     }
-    if (touch) {
-        advise_all(self, fresh, madvise_populate_write, [page = page_size()](stack& one) {
-            return iovec{one.bottom + one.size - page, page};
-        });
-    }
+    advise_all(self, fresh, madvise_populate_write, [page = page_size()](stack& one) {
+        return iovec{one.bottom + one.size - page, page};
+    });
     system_call(SYS_close, self);
 }
 

@@ -18,8 +18,8 @@ enum class guard_method : std::uint8_t { regions, movable };
 /// Settled by the first call, which throws std::invalid_argument if GORT_STACK_GUARD is malformed.
 guard_method choose_guard_method();
 
-/// Readies new stacks in few system calls; optionally also touches the page that each starts on.
-void prepare_stacks(std::span<stack> fresh, bool touch) noexcept;
+/// Guards new stacks, and touches the page that each starts on, in few system calls.
+void prepare_stacks(std::span<stack> fresh) noexcept;
 
 void install_guard(stack& target) noexcept;
 

@@ -60,7 +60,7 @@ slab& stack_pool::map_slab(bool growing) noexcept {
         one.size_class = size_class_;
         fresh->add(one);
     }
-    prepare_stacks(fresh->stacks(), growing);
+    if (growing) prepare_stacks(fresh->stacks());
     return *fresh;
 }
 
