@@ -116,9 +116,9 @@ private:
             if (call_.observed()) note_seen(one);
             return attempt::done;
         }
-        if (try_passing(one)) return attempt::done;
         return with_kind(*one.target, [&]<element_kind Kind> __attribute__((always_inline)) {
-            one.target->lock.lock();
+            if (Kind == element_kind::word && try_passing_word(one)) return attempt::done;
+            lock_for<Kind>(call_, *one.target);
             operation<Kind> step(call_, *one.target, &failure_, {wake_reason::select, site});
             const attempt result =
                 one.kind == case_kind::send ? step.send(one.value) : step.recv(one.value, one.put);
@@ -127,8 +127,7 @@ private:
         });
     }
 
-    /// Only channels of words are ever biased.
-    [[nodiscard, gnu::always_inline]] bool try_passing(const raw_case& one) const noexcept {
+    [[nodiscard, gnu::always_inline]] bool try_passing_word(const raw_case& one) const noexcept {
         const worker* self = call_.thread();
         if (one.target->capacity == 0 || self == nullptr || self->alerts.load(relaxed) != 0)
             return false;

@@ -158,29 +158,58 @@ TEST_FROM_ALL(Contention, BothSidesAgreeWhenATimeoutRacesATransfer) {
     race_timeouts_against_transfers<boxed>();
 }
 
+/// Sends `number` and receives one, in the forms that `number` picks. There is room.
+template <class T>
+int send_and_receive(const chan<T>& values, int number) {
+    switch (number % 3) {
+    case 0:
+        values.send(T(number));
+        break;
+    case 1:
+        EXPECT_TRUE(values.send(context(), T(number)));
+        break;
+    default:
+        select(on_send(values, T(number)));
+    }
+    std::optional<T> got;
+    if (number % 4 == 0) return number_in(values.recv(context()));
+    if (number % 4 != 1) return number_in(values.recv());
+    select(on_recv(values, got));
+    return number_in(got);
+}
+
 // Long runs bias the channel's lock to one processor, and each intruder has to end that.
-TEST_FROM_ALL(Contention, IntrudersIntoALongRunLoseAndInventNothing) {
-    const chan<std::int64_t> values(8);
+template <class T>
+void intrude_into_a_long_run() {
+    constexpr int enough_to_bias = 30'000;
+    const chan<T> values(8);
     std::atomic<bool> stop = false;
-    std::int64_t sent = 0;
-    std::int64_t received = 0;
+    const chan<unit> biased(1);
+    std::int64_t runners_balance = 0;
     wait_group runner;
     runner.go([&] {
-        for (std::int64_t value = 0; !stop; sent += value++) {
-            values.send(value);
-            received += values.recv().value_or(-1);
+        for (int number = 0; !stop; ++number) {
+            runners_balance += number - send_and_receive(values, number);
+            if (number == enough_to_bias) biased.send({});
         }
     });
+    biased.recv();
     std::int64_t intruders_balance = 0;
-    for (int round = 0; round < 40; ++round) {
-        sleep_for(600us);
-        values.send(round);
-        intruders_balance += round - values.recv().value_or(-1);
+    for (int round = 0; round < 20; ++round) {
+        sleep_for(1ms);
+        intruders_balance += round - send_and_receive(values, round);
     }
     stop = true;
     runner.wait();
-    EXPECT_EQ(sent + intruders_balance, received);
+    EXPECT_EQ(runners_balance + intruders_balance, 0);
     EXPECT_EQ(values.size(), 0U);
+}
+
+TEST_FROM_ALL(Contention, IntrudersIntoALongRunLoseAndInventNothing) {
+    intrude_into_a_long_run<word>();
+    intrude_into_a_long_run<bulky>();
+    intrude_into_a_long_run<boxed>();
+    intrude_into_a_long_run<plainly_boxed>();
 }
 
 TEST_FROM_ALL(Contention, CapacityOneIsALock) {

@@ -1,4 +1,4 @@
-// One element type for each of the three ways in which a channel moves values. Each is made from
+// One element type for each of the four ways in which a channel moves values. Each is made from
 // a number, and gives it back; a damaged or moved-from one gives `damaged`.
 #pragma once
 
@@ -44,6 +44,10 @@ private:
     std::unique_ptr<int> box_;
 };
 
+class plainly_boxed : public boxed {
+    using boxed::boxed;
+};
+
 static_assert(detail::kind_of<word> == detail::element_kind::word);
 static_assert(detail::kind_of<bulky> == detail::element_kind::bytes);
 static_assert(detail::kind_of<boxed> == detail::element_kind::object);
@@ -55,3 +59,6 @@ template <class Holder>
 }
 
 } // namespace gort::test
+
+template <>
+inline constexpr bool gort::plainly_movable<gort::test::plainly_boxed> = true;
