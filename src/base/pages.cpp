@@ -54,8 +54,8 @@ void out_of_memory(const char* purpose, std::size_t bytes, int error) noexcept {
     fatal(
         "out of address space or memory: cannot map %zu bytes for %s (%s). The limits are: address "
         "space (RLIMIT_AS, ulimit -v) %s, data (RLIMIT_DATA) %s, vm.max_map_count %zu, after "
-        "mlockall "
-        "locked memory (RLIMIT_MEMLOCK) %s, and the commit limit if vm.overcommit_memory is 2",
+        "mlockall locked memory (RLIMIT_MEMLOCK) %s, and the commit limit if "
+        "vm.overcommit_memory is 2",
         bytes, purpose, error_text(error), limit_text(RLIMIT_AS).c_str(),
         limit_text(RLIMIT_DATA).c_str(), mapping_limit(), limit_text(RLIMIT_MEMLOCK).c_str());
 }
