@@ -15,6 +15,9 @@ struct stack_request {
     const goroutine* subject;
     std::uint64_t subject_id;
     std::optional<blocked_call> blocked;
+    nanos used;        // the thread's processor time, when it was last found blocked
+    nanos still_since; // when that was first read
+    bool given_up;
     bool answered; // through an atomic_ref
     call_trace trace;
 };
@@ -22,6 +25,20 @@ struct stack_request {
 namespace {
 
 constexpr nanos answer_time = 100 * millisecond;
+
+// If the thread went on to another call before the signal came, that one could fail with EINTR. So
+// it must have settled in this call, and the clock that shows it is read at the last moment.
+void interrupt_if_still(stack_request& request) noexcept {
+    constexpr nanos settling_time = 10 * millisecond;
+    const thread_probe& probe = request.asked->probe;
+    const nanos now = real_now();
+    if (const nanos used = probe.processor_time(); used != request.used) {
+        request.used = used;
+        request.still_since = now;
+    } else if (now - request.still_since >= settling_time) {
+        interrupt_for_stack(probe.id());
+    }
+}
 
 /// False once there is no answer to wait for.
 bool press(stack_request& request, bool may_interrupt) noexcept {
@@ -32,10 +49,12 @@ bool press(stack_request& request, bool may_interrupt) noexcept {
         return false;
     }
     request.blocked = find_blocked_call(asked.probe.id());
-    if (may_interrupt || (request.blocked && request.blocked->restarts)) {
+    if (may_interrupt) {
         interrupt_for_stack(asked.probe.id());
     } else if (!request.blocked) {
         asked.timer.fire_after(1);
+    } else if (request.blocked->restarts) {
+        interrupt_if_still(request);
     } else {
         return false;
     }
@@ -58,7 +77,10 @@ void withdraw(stack_request& request) noexcept {
 running_stacks::running_stacks(scheduler& owner, bool may_interrupt) noexcept {
     post_requests(owner.chores.newest_worker());
     const nanos limit = real_now() + answer_time;
-    const auto awaited = [&](stack_request& one) { return press(one, may_interrupt); };
+    const auto awaited = [&](stack_request& one) {
+        one.given_up = one.given_up || !press(one, may_interrupt);
+        return !one.given_up;
+    };
     while (std::ranges::count_if(requests_, awaited) != 0 && real_now() < limit) nap(millisecond);
     std::ranges::for_each(requests_, withdraw);
     std::ranges::sort(requests_, std::less{}, &stack_request::subject);

@@ -1,8 +1,9 @@
 // The stacks of goroutines that are on a thread. Each thread traces its own, in a signal handler.
 //
 // A thread that computes gets the signal from its processor-time timer, which interrupts no system
-// call. One that is blocked gets it only if its call restarts unnoticed; of any other, only the
-// innermost frame is known. Before an abort, every thread is simply sent the signal.
+// call. One that is blocked gets it only if it stays in a call that restarts unnoticed; of any
+// other, only the innermost frame is known. Before an abort, every thread is simply sent the
+// signal.
 #pragma once
 
 #include "debug/scratch.hpp"

@@ -148,6 +148,24 @@ TEST(Dump, ShowsBlockedGoroutinesAndInterruptsNone) {
     ::close(ends[0]);
 }
 
+// Each is seen in a call that a signal would not disturb, and a moment later is in one that it
+// would.
+TEST(Dump, InterruptsNoCallThatFollowsABriefWait) {
+    std::atomic<bool> stop = false;
+    std::mutex turn;
+    wait_group group;
+    for (int i = 0; i < 6; ++i) {
+        group.go([&] {
+            for (const timespec moment{0, 20'000}; !stop; yield()) {
+                const std::lock_guard hold(turn);
+                EXPECT_EQ(::nanosleep(&moment, nullptr), 0);
+            }
+        });
+    }
+    for (const auto end = clock::now() + 500ms; clock::now() < end;) dump();
+    stop = true;
+}
+
 TEST(Dump, IsSafeOnABusyProgram) {
     std::atomic<bool> stop = false;
     wait_group group;
